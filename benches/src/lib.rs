@@ -1,0 +1,1 @@
+//! Benchmarks and error-rate simulations for valite.

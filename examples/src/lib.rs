@@ -1,0 +1,1 @@
+//! The valite command and an example gateway.

@@ -1,0 +1,1 @@
+//! The vocabulary, traits and workflow of valite.

@@ -1,0 +1,1 @@
+//! Deterministic graders, token F1 and detectors of personal data for valite.

@@ -1,0 +1,1 @@
+//! Blinded pairwise and rubric judges for valite, and their calibration.

@@ -1,0 +1,1 @@
+//! API dialects, HTTP providers, price catalogs, log importers and stores for valite.

@@ -1,0 +1,1 @@
+//! Intervals, sequential tests and agreement measures for comparing language models.
