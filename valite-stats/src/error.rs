@@ -39,14 +39,6 @@ pub enum Error {
         /// The total.
         total: u64,
     },
-    /// A table of counts is not square.
-    #[error("the table has {rows} rows, so each needs {rows} counts, but one has {columns}")]
-    NotSquare {
-        /// The number of rows.
-        rows: usize,
-        /// The length of the first row that does not fit.
-        columns: usize,
-    },
 }
 
 /// Leaves room to square and sum values without overflow.

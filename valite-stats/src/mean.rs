@@ -8,11 +8,12 @@ use crate::numeric::{mean, standard_deviation, student_t};
 ///
 /// It is approximate: a few values with a long tail make it too narrow.
 pub fn interval(values: &[f64]) -> Result<Interval> {
-    at_least("values", values.len() as u64, 2)?;
+    let n = values.len() as u64;
+    at_least("values", n, 2)?;
     for &value in values {
         finite("a value", value)?;
     }
     let mean = mean(values);
-    let reach = student_t(values.len()) * standard_deviation(values) / (values.len() as f64).sqrt();
+    let reach = student_t(n) * standard_deviation(values) / (n as f64).sqrt();
     Ok(Interval { lower: mean - reach, upper: mean + reach })
 }
