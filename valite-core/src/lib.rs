@@ -1,1 +1,52 @@
 //! The vocabulary, traits and workflow of valite.
+//!
+//! With default features this crate is vocabulary and traits alone, so a grader crate that depends
+//! on it builds no runtime, HTTP client or database. The `engine` feature adds the workflow, and
+//! `report` the renderers.
+//!
+//! Users implement four traits: [`CaptureSource`], [`Provider`], [`Grader`] and [`Judge`].
+//!
+//! ```
+//! use valite_core::{Grade, Grader, grader};
+//!
+//! let signed = grader::from_fn("signed", "1", |case| {
+//!     Grade::check(case.output.text.ends_with("Support"), "the reply is not signed")
+//! });
+//! assert_eq!(signed.name(), "signed");
+//! ```
+
+pub mod call;
+pub mod detector;
+pub mod dialect;
+mod digest;
+pub mod grader;
+pub mod judge;
+mod money;
+pub mod pricing;
+pub mod prompt;
+pub mod provider;
+mod reply;
+mod setup;
+pub mod source;
+pub mod store;
+mod warning;
+
+pub use async_trait::async_trait;
+pub use jiff::Timestamp;
+pub use rust_decimal::Decimal;
+
+pub use call::Call;
+pub use detector::Detector;
+pub use dialect::Dialect;
+pub use digest::{Digest, Hasher};
+pub use grader::{Case, Grade, Grader, GraderError};
+pub use judge::Judge;
+pub use money::Money;
+pub use pricing::Pricing;
+pub use prompt::{Message, Prompt, Role};
+pub use provider::Provider;
+pub use reply::{Finish, Output, Reply, ToolCall, Usage};
+pub use setup::SetupError;
+pub use source::{CaptureSource, Filter};
+pub use store::Store;
+pub use warning::Warning;
