@@ -155,7 +155,7 @@ pub fn gate(bar: &Bar, scores: &[f64], seed: u64) -> Result<Check> {
         return Ok(check);
     };
     let slack = rounding_error(&bar.scores).max(rounding_error(scores));
-    let interval = stretched_bootstrap(&baseline, &candidate, gain, seed);
+    let interval = stretched_bootstrap(&baseline, &candidate, gain, seed)?;
     let (one_end, other_end) = (in_units(interval.lower), in_units(interval.upper));
     check.interval = Some([one_end.min(other_end), one_end.max(other_end)].into());
     check.verdict = interval.at_least(-margin - slack);
@@ -181,21 +181,29 @@ pub fn runs_needed(sd_baseline: f64, sd_candidate: f64, gap: f64) -> Result<Opti
     }))
 }
 
-fn stretched_bootstrap(baseline: &[f64], candidate: &[f64], gain: f64, seed: u64) -> Interval {
+/// How much [`gate`] widens its bootstrap when the smaller side has this many runs.
+///
+/// A bootstrap of few runs is too narrow twice over: it divides by `n` where `n - 1` is due, and
+/// takes the spread as known.
+pub fn stretch(runs: u64) -> Result<f64> {
+    at_least("runs", runs, 2)?;
+    Ok(student_t(runs) / Z * (runs as f64 / (runs as f64 - 1.0)).sqrt())
+}
+
+fn stretched_bootstrap(
+    baseline: &[f64],
+    candidate: &[f64],
+    gain: f64,
+    seed: u64,
+) -> Result<Interval> {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let mut resampled_mean = |runs: &[f64]| {
         runs.iter().map(|_| runs[rng.random_range(0..runs.len())]).sum::<f64>() / runs.len() as f64
     };
     let mut draws: Vec<f64> =
         (0..DRAWS).map(|_| resampled_mean(candidate) - resampled_mean(baseline)).collect();
-    let stretch = stretch(baseline.len().min(candidate.len()) as u64);
-    [ALPHA, 1.0 - ALPHA].map(|p| gain + stretch * (quantile_of(&mut draws, p) - gain)).into()
-}
-
-/// A bootstrap of few runs is too narrow twice over: it divides by `n` where `n - 1` is due, and
-/// takes the spread as known.
-fn stretch(runs: u64) -> f64 {
-    student_t(runs) / Z * (runs as f64 / (runs as f64 - 1.0)).sqrt()
+    let stretch = stretch(baseline.len().min(candidate.len()) as u64)?;
+    Ok([ALPHA, 1.0 - ALPHA].map(|p| gain + stretch * (quantile_of(&mut draws, p) - gain)).into())
 }
 
 /// Scores closer than this differ only by rounding.

@@ -1,0 +1,9 @@
+//! The statistics, through their public interface.
+#![cfg(test)]
+
+mod bad_input;
+mod llmbar;
+mod properties;
+mod reference;
+mod rules;
+mod support;
