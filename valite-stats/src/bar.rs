@@ -19,7 +19,9 @@ use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, at_least, finite, non_negative};
-use crate::numeric::{DRAWS, least, mean, quantile_of, sorted, standard_deviation, student_t};
+use crate::numeric::{
+    DRAWS, least, mean, quantile_of, reaches_student_t, sorted, standard_deviation, student_t,
+};
 use crate::{ALPHA, Interval, Verdict};
 
 /// The fewest complete runs from which a bar can be frozen.
@@ -177,7 +179,8 @@ pub fn runs_needed(sd_baseline: f64, sd_candidate: f64, gap: f64) -> Result<Opti
         .hypot(non_negative("the candidate's standard deviation", sd_candidate)?);
     finite("the gap", gap)?;
     Ok(least(FEWEST_BASELINE_RUNS as u64, MOST_RUNS_ADVISED, |runs| {
-        gap > 0.0 && (student_t(runs) + 1.0) * spread / (runs as f64).sqrt() <= gap
+        // One standard error to spare gives the power.
+        gap > 0.0 && reaches_student_t(gap * (runs as f64).sqrt() / spread - 1.0, runs)
     }))
 }
 

@@ -36,8 +36,13 @@ pub(crate) fn binomial_tail(successes: u64, trials: u64, rate: f64) -> f64 {
 
 /// Student's quantile at `1 - ALPHA` for the mean of `n >= 2` values.
 pub(crate) fn student_t(n: u64) -> f64 {
+    bisect(16.0, 1.0, |t| reaches_student_t(t, n))
+}
+
+/// Whether `t >= student_t(n)`, at a fiftieth of the cost.
+pub(crate) fn reaches_student_t(t: f64, n: u64) -> bool {
     let freedom = n as f64 - 1.0;
-    bisect(16.0, 1.0, |t| beta_reg(freedom / 2.0, 0.5, freedom / (freedom + t * t)) <= 2.0 * ALPHA)
+    t > 0.0 && beta_reg(freedom / 2.0, 0.5, freedom / (freedom + t * t)) <= 2.0 * ALPHA
 }
 
 pub(crate) fn mean(values: &[f64]) -> f64 {
