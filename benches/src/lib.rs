@@ -1,1 +1,3 @@
 //! Benchmarks and error-rate simulations for valite.
+
+pub mod error_rates;
