@@ -8,8 +8,8 @@ fn every_figure_holds() {
     for simulation in SIMULATIONS {
         let figures = simulation.run(Effort::Quick).unwrap();
         assert!(!figures.is_empty(), "{} measured nothing", simulation.name);
-        let misses = figures.iter().filter(|figure| !figure.holds());
-        missed.extend(misses.map(|figure| format!("{}: {figure}", simulation.name)));
+        let strays = figures.iter().filter(|figure| !figure.holds());
+        missed.extend(strays.map(|figure| format!("{}: {figure}", simulation.name)));
     }
     assert!(missed.is_empty(), "{}", missed.join("\n"));
 }
