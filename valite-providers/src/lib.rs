@@ -1,1 +1,4 @@
 //! API dialects, HTTP providers, price catalogs, log importers and stores for valite.
+
+pub mod prices;
+pub mod store;

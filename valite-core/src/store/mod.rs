@@ -5,9 +5,12 @@
 //! [`Collections`] hold redacted text that a tenant can have erased: dataset items, the evidence of
 //! a run, and a gateway's captures.
 
+mod memory;
+
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use self::memory::MemoryStore;
 use crate::{Digest, Money, Timestamp};
 
 /// All of valite's state.
