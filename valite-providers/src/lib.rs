@@ -2,3 +2,5 @@
 
 pub mod prices;
 pub mod store;
+
+pub mod dialect;

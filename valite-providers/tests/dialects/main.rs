@@ -1,0 +1,1 @@
+//! The API dialects, through their public interface.
