@@ -16,6 +16,8 @@
 //! ```
 
 pub mod call;
+#[cfg(feature = "compliance")]
+pub mod compliance;
 pub mod detector;
 pub mod dialect;
 mod digest;
