@@ -25,6 +25,8 @@ pub mod grader;
 pub mod judge;
 mod money;
 pub mod pricing;
+#[cfg(feature = "engine")]
+pub mod privacy;
 pub mod prompt;
 pub mod provider;
 mod reply;

@@ -1,0 +1,156 @@
+//! The values found in one call, and where else they appear in it.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use super::pseudonym::dialling_prefix;
+use crate::detector::{Finding, Sensitive};
+
+/// A shorter value, such as an age, appears by chance. It is replaced only where it is found.
+const FEWEST_TO_SPREAD: usize = 3;
+/// A shorter value is recognised only with its own punctuation: `Ann` is not in `an n`.
+const FEWEST_TO_RESPACE: usize = 6;
+/// So many digits of a phone number are the same number after any dialling prefix.
+const NATIONAL_DIGITS: usize = 9;
+/// The widest space between two characters of one value, in bytes.
+const WIDEST_GAP: usize = 3;
+
+/// The words that requests and schemas are built of. A user name `user` must not spread to them.
+const STRUCTURAL_WORDS: &str = "arguments array assistant boolean const content contents default \
+    description enum format function input integer items message messages model name null number \
+    object output parameters parts properties required role schema string system text title tool \
+    tools type user";
+
+/// The letters and digits of a value, in lower case: what stays when it is written another way.
+pub(super) fn fold(text: &str) -> String {
+    folded(text).map(|(_, c)| c).collect()
+}
+
+fn folded(text: &str) -> impl Iterator<Item = (Range<usize>, char)> {
+    text.char_indices()
+        .filter(|(_, c)| c.is_alphanumeric())
+        .map(|(at, c)| (at..at + c.len_utf8(), c.to_lowercase().next().unwrap_or(c)))
+}
+
+struct Value {
+    kind: Sensitive,
+    /// The ways it was written where it was found, in lower case.
+    spellings: Vec<String>,
+}
+
+/// Gathers values.
+#[derive(Default)]
+pub(super) struct Gathered(BTreeMap<String, Value>);
+
+impl Gathered {
+    pub(super) fn add(&mut self, text: &str, kind: Sensitive) {
+        let text = text.trim_matches(|c: char| !c.is_alphanumeric() && c != '+');
+        let key = fold(text);
+        if kind == Sensitive::Phone
+            && let Some(national) = key.get(dialling_prefix(text)..)
+            && national.len() > FEWEST_TO_RESPACE
+        {
+            self.insert(national.to_owned(), national, kind);
+        }
+        self.insert(key, text.trim_start_matches('+'), kind);
+    }
+
+    fn insert(&mut self, key: String, text: &str, kind: Sensitive) {
+        let value = self.0.entry(key).or_insert(Value { kind, spellings: Vec::new() });
+        value.kind = value.kind.min(kind);
+        let spelling = text.to_lowercase();
+        if !value.spellings.contains(&spelling) {
+            value.spellings.push(spelling);
+        }
+    }
+
+    /// Prepares the search, unless there is nothing to search for.
+    pub(super) fn finish(self) -> Option<Known> {
+        let values: Vec<_> = self.0.into_iter().filter(|(key, _)| !key.is_empty()).collect();
+        (!values.is_empty()).then(|| {
+            // This kind is the quickest to build. Building fails only past gigabytes of values.
+            let mut builder = AhoCorasick::builder();
+            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false);
+            Known { searcher: builder.build(values.iter().map(|(key, _)| key)).ok(), values }
+        })
+    }
+}
+
+/// Finds gathered values again, however they are spaced or cased.
+pub(super) struct Known {
+    /// By their folded text, in order.
+    values: Vec<(String, Value)>,
+    searcher: Option<AhoCorasick>,
+}
+
+impl Known {
+    /// The most specific kind that `text` was found as, so that it has one pseudonym throughout.
+    pub(super) fn kind_of(&self, text: &str) -> Option<Sensitive> {
+        let key = fold(text);
+        let index = self.values.binary_search_by(|(known, _)| known.cmp(&key)).ok()?;
+        Some(self.values[index].1.kind)
+    }
+
+    pub(super) fn find(&self, text: &str) -> Vec<Finding> {
+        let Some(searcher) = &self.searcher else { return Vec::new() };
+        let haystack = fold(text);
+        let mut hits = searcher.find_overlapping_iter(&haystack).peekable();
+        if hits.peek().is_none() {
+            return Vec::new();
+        }
+        let sources: Vec<_> =
+            folded(text).flat_map(|(range, c)| std::iter::repeat_n(range, c.len_utf8())).collect();
+        let mut last_ends = BTreeMap::new();
+        hits.filter_map(|hit| {
+            let (key, value) = &self.values[hit.pattern()];
+            let range = sources[hit.start()].start..sources[hit.end() - 1].end;
+            if !stands_alone(text, &range, key, value.kind) {
+                return None;
+            }
+            // A value is not sought inside itself, which keeps repetitive text linear.
+            let last_end = last_ends.entry(hit.pattern()).or_insert(0);
+            if hit.start() < *last_end && key.len() > 64 {
+                return None;
+            }
+            *last_end = hit.end();
+            value
+                .is_written_as(&text[range.clone()], key)
+                .then_some(Finding { range, kind: value.kind })
+        })
+        .collect()
+    }
+}
+
+impl Value {
+    fn is_written_as(&self, text: &str, key: &str) -> bool {
+        let is_structural = || STRUCTURAL_WORDS.split(' ').any(|word| word == key);
+        if key.len() < FEWEST_TO_SPREAD || is_structural() {
+            return false;
+        }
+        let is_spacing = |gap: &str| {
+            gap.len() <= WIDEST_GAP
+                && gap.chars().all(|c| c.is_whitespace() || "-.()/_+".contains(c))
+        };
+        let may_respace = key.len() >= FEWEST_TO_RESPACE
+            && !matches!(self.kind, Sensitive::Email | Sensitive::IpAddress);
+        (may_respace && text.split(char::is_alphanumeric).all(is_spacing))
+            || self.spellings.contains(&text.to_lowercase())
+    }
+}
+
+/// Whether a match is not merely part of a longer word or number.
+fn stands_alone(text: &str, range: &Range<usize>, key: &str, kind: Sensitive) -> bool {
+    // Scripts without case are mostly written without spaces, so their words have no edges.
+    let is_cased = |c: char| c.is_lowercase() || c.is_uppercase();
+    let is_short = key.len() < FEWEST_TO_RESPACE;
+    let joins = |inner: Option<char>, outer: Option<char>| {
+        inner.zip(outer).is_some_and(|(a, b)| {
+            let in_word = |c: char| is_cased(c) || c.is_numeric();
+            in_word(a) && in_word(b) && (is_short || a.is_numeric() == b.is_numeric())
+        })
+    };
+    let takes_prefix = kind == Sensitive::Phone && key.len() >= NATIONAL_DIGITS;
+    (takes_prefix || !joins(key.chars().next(), text[..range.start].chars().next_back()))
+        && !joins(key.chars().next_back(), text[range.end..].chars().next())
+}

@@ -1,0 +1,151 @@
+//! Decides which calls may be used, and redacts them before they are stored, exported or sent.
+//!
+//! [`Privacy::clear`] turns a [`Call`] into a [`Cleared`] one, which is all that later stages
+//! accept. Sensitive values become keyed pseudonyms of the same shape, alike in the request and the
+//! answer, so that a model faces the same task and a grader the same reference.
+
+mod config;
+mod escapes;
+mod json;
+mod known;
+mod policy;
+mod pseudonym;
+mod redact;
+mod secret;
+
+use std::{borrow::Cow, collections::BTreeMap, fmt, sync::Arc};
+
+pub use config::{PrivacyConfig, TenantPolicy};
+pub use policy::Blocked;
+pub use secret::Secret;
+
+use crate::{
+    Call, Detector, Prompt, SetupError, Timestamp,
+    prompt::Part,
+    provider::ModelInfo,
+    store::{Erasure, Owner},
+};
+use policy::Policies;
+use redact::Redactor;
+
+/// The tenants' policies, and the rules of redaction.
+#[derive(Clone)]
+pub struct Privacy {
+    policies: Policies,
+    redactor: Option<Redactor>,
+    holds_attachments: bool,
+}
+
+impl Privacy {
+    /// Checks the settings. The tenant `*` stands for every tenant that is not named.
+    pub fn new(
+        config: PrivacyConfig,
+        tenants: BTreeMap<String, TenantPolicy>,
+        detector: Arc<dyn Detector>,
+        secret: Secret,
+    ) -> Result<Self, SetupError> {
+        let PrivacyConfig { redact, patterns, fields, allow_attachments } = config;
+        let redactor = Redactor::new(detector, &patterns, &fields, secret)?;
+        Ok(Self {
+            policies: Policies::new(tenants)?,
+            redactor: redact.then_some(redactor),
+            holds_attachments: redact && !allow_attachments,
+        })
+    }
+
+    /// Also redacts what `detector` finds, such as names and street addresses.
+    #[must_use]
+    pub fn with_detector(mut self, detector: Arc<dyn Detector>) -> Self {
+        if let Some(redactor) = &mut self.redactor {
+            redactor.add(detector);
+        }
+        self
+    }
+
+    /// Whether a call may be used at all. `prompt` is its own view. No text is read.
+    pub fn admit(&self, call: &Call, prompt: &Prompt, now: Timestamp) -> Result<(), Blocked> {
+        if let Some(tenant) = &call.tenant {
+            self.policies.admit(tenant, call.time, now)?;
+        }
+        if self.holds_attachments && prompt.parts().any(|part| matches!(part, Part::Attachment(_)))
+        {
+            return Err(Blocked::Attachment);
+        }
+        Ok(())
+    }
+
+    /// Whether `model` may see a tenant's data.
+    pub fn permits(&self, tenant: Option<&str>, model: &ModelInfo) -> Result<(), Blocked> {
+        tenant.map_or(Ok(()), |tenant| self.policies.permits(tenant, model))
+    }
+
+    /// Admits a call and redacts it. Only the sensitive values change.
+    pub fn clear(&self, mut call: Call, now: Timestamp) -> Result<Cleared, Blocked> {
+        let prompt = call.prompt().map_err(|_| Blocked::Unreadable)?;
+        self.admit(&call, &prompt, now)?;
+        let changed = self.redactor.as_ref().is_some_and(|redactor| redactor.call(&mut call));
+        // A user's pattern can match the words of the protocol itself.
+        if changed && !call.prompt().is_ok_and(|redacted| outline(&redacted).eq(outline(&prompt))) {
+            return Err(Blocked::BrokenByRedaction);
+        }
+        Ok(Cleared(call))
+    }
+
+    /// Admits a call that was cleared before it was stored, under the policies of today.
+    ///
+    /// It redacts nothing. A pseudonym cannot be told from a real value, so a second
+    /// [`clear`](Self::clear) would replace it again. Never pass a call from any other source.
+    pub fn readmit(&self, call: Call, now: Timestamp) -> Result<Cleared, Blocked> {
+        let prompt = call.prompt().map_err(|_| Blocked::Unreadable)?;
+        self.admit(&call, &prompt, now)?;
+        Ok(Cleared(call))
+    }
+
+    /// Redacts text that stands alone, such as the name of a callsite. It may be JSON.
+    pub fn redact_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let redacted = self.redactor.as_ref().and_then(|redactor| redactor.text(text));
+        redacted.map_or(Cow::Borrowed(text), Cow::Owned)
+    }
+
+    /// What must be erased of these tenants: whatever has passed retention, and everything of a
+    /// tenant that no longer has a policy or consent.
+    pub fn expired(&self, tenants: &[String], now: Timestamp) -> Vec<Erasure> {
+        tenants.iter().filter_map(|tenant| self.policies.expired(tenant, now)).collect()
+    }
+}
+
+/// Who speaks each message, and in how many parts.
+fn outline(prompt: &Prompt) -> impl Iterator<Item = impl Eq> {
+    prompt.messages.iter().map(|message| (message.role, message.parts.len()))
+}
+
+impl fmt::Debug for Privacy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Privacy")
+            .field("policies", &self.policies)
+            .field("redacts", &self.redactor.is_some())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A call that [`Privacy`] has admitted and redacted.
+#[derive(Clone, Debug)]
+pub struct Cleared(Call);
+
+impl Cleared {
+    /// The redacted call.
+    pub fn call(&self) -> &Call {
+        &self.0
+    }
+
+    /// The neutral view of the redacted request. It is derived each time, to keep a sample small.
+    pub fn prompt(&self) -> Prompt {
+        // These very bytes were viewed when the call was cleared, and viewing is pure.
+        self.0.prompt().unwrap_or_default()
+    }
+
+    /// Whose text this is, for a store to erase it by.
+    pub fn owner(&self) -> Owner {
+        Owner { tenant: self.0.tenant.clone(), time: self.0.time }
+    }
+}
