@@ -4,3 +4,4 @@ pub mod prices;
 pub mod store;
 
 pub mod dialect;
+pub mod import;

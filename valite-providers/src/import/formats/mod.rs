@@ -1,0 +1,3 @@
+//! The log formats, and how each is recognised.
+
+pub(super) mod native;

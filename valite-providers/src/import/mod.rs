@@ -1,0 +1,77 @@
+//! Reads the logs that a team already has.
+//!
+//! [`LogFiles`] recognises each record by its shape, so no format is ever named, and one file may
+//! mix several.
+//!
+//! ```no_run
+//! use futures_util::StreamExt;
+//! use valite_core::{CaptureSource, Filter};
+//! use valite_providers::import::LogFiles;
+//!
+//! # async fn example() {
+//! let (logs, all) = (LogFiles::new(["logs/*.jsonl.gz", "traces"]), Filter::default());
+//! let mut calls = logs.calls(&all);
+//! while let Some(call) = calls.next().await {
+//!     match call {
+//!         Ok(call) => println!("{}: {:?}", call.origin, call.fidelity),
+//!         Err(error) => eprintln!("{error}"),
+//!     }
+//! }
+//! # }
+//! ```
+
+mod exchange;
+mod formats;
+mod inputs;
+mod outbox;
+mod reader;
+mod records;
+mod secrets;
+mod text;
+mod time;
+
+use std::{path::PathBuf, sync::Arc, thread};
+
+use futures_util::{StreamExt, stream};
+use valite_core::{
+    CaptureSource, Filter,
+    source::{Calls, SourceError},
+};
+
+use self::{inputs::Pipes, outbox::Outbox, reader::Reader};
+pub use self::{
+    text::open_text,
+    time::{TimeError, parse_time},
+};
+
+/// Log files as a source of calls.
+///
+/// Each stream reads on a thread of its own, a little ahead of its consumer, and stops when it is
+/// dropped. It needs no async runtime.
+#[derive(Clone, Debug)]
+pub struct LogFiles {
+    inputs: Vec<PathBuf>,
+    pipes: Arc<Pipes>,
+}
+
+impl LogFiles {
+    /// The logs at these files, folders or globs, with `-` for stdin. Nothing is opened yet.
+    pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self { inputs: inputs.into_iter().map(Into::into).collect(), pipes: Arc::default() }
+    }
+}
+
+impl CaptureSource for LogFiles {
+    fn calls<'a>(&'a self, _filter: &'a Filter) -> Calls<'a> {
+        let (outbox, calls) = Outbox::new();
+        let Self { inputs, pipes } = self.clone();
+        let read = move || Reader::new(&pipes, outbox).run(&inputs);
+        match thread::Builder::new().name("valite-import".into()).spawn(read) {
+            Ok(_) => calls,
+            Err(error) => {
+                let why = format!("cannot start a thread to read the logs: {error}");
+                stream::iter([Err(SourceError::Unusable(why))]).boxed()
+            }
+        }
+    }
+}
