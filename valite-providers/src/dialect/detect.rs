@@ -2,13 +2,18 @@
 
 use super::{
     Api,
-    json::{self, Body, NoTurns},
+    json::{self, Body, NoTurns, Raw, Text},
+    read,
 };
 
 impl Api {
     /// The API of a call, going by its URL, then the shape of its response, then its request.
     pub fn detect(url: Option<&str>, request: &str, response: Option<&str>) -> Option<Self> {
-        url.and_then(by_url).or_else(|| by_response(response?)).or_else(|| by_request(request))
+        let path = url.map(path).unwrap_or_default();
+        if LOOKALIKES.iter().any(|ending| path.ends_with(ending)) {
+            return None;
+        }
+        by_url(path).or_else(|| by_response(response?)).or_else(|| by_request(request))
     }
 
     /// The model that a Gemini, Bedrock or Azure deployment URL names.
@@ -39,15 +44,90 @@ fn path(url: &str) -> &str {
     url.split(['?', '#']).next().unwrap_or(url).trim_end_matches('/')
 }
 
-fn by_url(url: &str) -> Option<Api> {
-    path(url).ends_with("chat/completions").then_some(Api::OpenAiChat)
+fn by_url(path: &str) -> Option<Api> {
+    const ENDINGS: [(&str, Api); 7] = [
+        ("chat/completions", Api::OpenAiChat),
+        ("/responses", Api::OpenAiResponses),
+        ("/messages", Api::Anthropic),
+        ("generateContent", Api::Gemini),
+        ("streamGenerateContent", Api::Gemini),
+        ("/converse", Api::Bedrock),
+        ("/converse-stream", Api::Bedrock),
+    ];
+    ENDINGS.iter().find(|(ending, _)| path.ends_with(ending)).map(|(_, api)| *api)
+}
+
+/// Endpoints whose requests look like a call to a model, and generate no text.
+const LOOKALIKES: [&str; 7] = [
+    "/embeddings",
+    "/moderations",
+    "/speech",
+    "/count_tokens",
+    "/input_tokens",
+    "/count-tokens",
+    ":countTokens",
+];
+
+fn fields(object: &str) -> Option<Vec<(Text<'_>, Raw<'_>)>> {
+    serde_json::from_str::<Body<'_, NoTurns>>(object).ok().map(|body| body.fields)
 }
 
 fn by_response(response: &str) -> Option<Api> {
-    response.contains("\"chat.completion").then_some(Api::OpenAiChat)
+    let response = json::trimmed(response);
+    if response.starts_with('{') {
+        return by_shape(response);
+    }
+    read::events(response).ok()?.iter().find_map(|event| by_shape(event))
+}
+
+/// The API of a response or of an event in its stream.
+fn by_shape(object: &str) -> Option<Api> {
+    fields(object)?.into_iter().find_map(|(key, value)| match (&*key, value.json()) {
+        ("choices", _) => Some(Api::OpenAiChat),
+        ("candidates" | "promptFeedback" | "usageMetadata", _) => Some(Api::Gemini),
+        ("stopReason" | "messageStart", _) => Some(Api::Bedrock),
+        ("stop_reason", _) | ("type", r#""message""# | r#""message_start""#) => {
+            Some(Api::Anthropic)
+        }
+        ("object", r#""response""#) => Some(Api::OpenAiResponses),
+        ("type", kind) if kind.starts_with(r#""response."#) => Some(Api::OpenAiResponses),
+        ("output", items) if items.starts_with('[') => Some(Api::OpenAiResponses),
+        _ => None,
+    })
 }
 
 fn by_request(request: &str) -> Option<Api> {
-    let body: Body<'_, NoTurns> = serde_json::from_str(json::trimmed(request)).ok()?;
-    body.fields.iter().any(|(key, _)| &**key == "messages").then_some(Api::OpenAiChat)
+    let fields = fields(json::trimmed(request))?;
+    let get =
+        |name: &str| fields.iter().find(|(key, _)| &**key == name).map(|(_, value)| value.json());
+    let has = |names: &[&str]| names.iter().any(|name| get(name).is_some());
+    // Within a JSON string a quote is escaped, so a word between bare quotes is never prose.
+    let holds = |name, words: &[&str]| {
+        get(name).is_some_and(|json| words.iter().any(|word| json.contains(word)))
+    };
+    if has(&["contents"]) {
+        return Some(Api::Gemini);
+    }
+    if !has(&["messages"]) {
+        let generates = !has(&["encoding_format", "dimensions", "voice"])
+            && !holds("model", &["embed", "moderation"]);
+        return (has(&["input", "instructions"]) && generates).then_some(Api::OpenAiResponses);
+    }
+    let untyped_blocks = holds("messages", &[r#""text""#]) && !holds("messages", &[r#""type""#]);
+    if untyped_blocks
+        || has(&["inferenceConfig", "toolConfig", "modelId", "additionalModelRequestFields"])
+    {
+        return Some(Api::Bedrock);
+    }
+    let is_chat = has(&["response_format", "max_completion_tokens", "stop", "stream_options"])
+        || holds(
+            "messages",
+            &[r#""system""#, r#""developer""#, r#""tool_calls""#, r#""image_url""#],
+        )
+        || holds("tools", &[r#""function""#]);
+    let is_anthropic = has(&["system", "anthropic_version", "stop_sequences", "output_config"])
+        || holds("tools", &[r#""input_schema""#])
+        || holds("messages", &[r#""tool_use_id""#, r#""source""#])
+        || !is_chat && has(&["max_tokens"]) && holds("model", &[r#""claude"#]);
+    Some(if is_anthropic { Api::Anthropic } else { Api::OpenAiChat })
 }

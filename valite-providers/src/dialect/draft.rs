@@ -1,19 +1,19 @@
 //! What writing a neutral prompt as a request takes in every API.
 
-use std::borrow::Cow;
-
 use serde_json::Value;
 use valite_core::{
     Prompt, Role,
     dialect::Rendered,
-    prompt::{Attachment, AttachmentKind, Location, Part, Schema},
+    prompt::{Part, Schema},
     provider::{Action, Change, Skip},
 };
 
-use super::{schema::Subset, view::identifier};
+use super::{
+    schema::Subset,
+    turn::{File, Piece, Turn},
+    view::identifier,
+};
 
-pub(super) const UPLOADED: &str =
-    "it refers to a file uploaded to the provider that served it; replay it on that provider";
 const USES_TOOLS: &str = "it uses tools, and tool calls are never translated to another API; \
     replay it on a model that speaks the captured API";
 
@@ -38,94 +38,36 @@ pub(super) struct Room {
 /// Where an API keeps its sampling settings. `None` is a setting that it lacks.
 pub(super) struct Sampling {
     /// The path, and the highest value.
-    pub(super) temperature: (&'static str, f64),
+    pub(super) temperature: Option<(&'static str, f64)>,
     pub(super) top_p: Option<&'static str>,
     pub(super) top_k: Option<&'static str>,
     pub(super) frequency_penalty: Option<&'static str>,
     pub(super) presence_penalty: Option<&'static str>,
-    pub(super) seed: Option<&'static str>,
+    /// The path, and the largest magnitude.
+    pub(super) seed: Option<(&'static str, u64)>,
     pub(super) choices: Option<&'static str>,
-    /// The path, and the most sequences.
-    pub(super) stop: Option<(&'static str, usize)>,
+    pub(super) stop: Option<Stop>,
 }
 
-/// A turn whose content can all be translated, and is not empty.
-pub(super) struct Turn<'a> {
-    pub(super) role: Role,
-    pub(super) pieces: Vec<Piece<'a>>,
+impl Sampling {
+    pub(super) const NONE: Self = Self {
+        temperature: None,
+        top_p: None,
+        top_k: None,
+        frequency_penalty: None,
+        presence_penalty: None,
+        seed: None,
+        choices: None,
+        stop: None,
+    };
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Piece<'a> {
-    Text(&'a str),
-    File(File<'a>),
-}
-
-/// An attachment that any provider can get at.
-#[derive(Clone, Copy)]
-pub(super) struct File<'a> {
-    pub(super) kind: AttachmentKind,
-    /// Empty when unknown.
-    pub(super) media_type: &'a str,
-    pub(super) name: Option<&'a str>,
-    pub(super) source: Source<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
-    Base64(&'a str),
-    Url(&'a str),
-}
-
-impl<'a> File<'a> {
-    fn new(attachment: &'a Attachment) -> Result<Self, Skip> {
-        let source = match &attachment.location {
-            Location::Inline(data) => Source::Base64(data),
-            Location::Url(url) => Source::Url(url),
-            Location::Uploaded(_) => return Err(Skip::new(UPLOADED)),
-        };
-        let media_type = match (attachment.media_type.as_deref(), source) {
-            (Some("image/jpg"), _) => "image/jpeg",
-            (Some(stated), _) => stated,
-            (None, Source::Url(url)) => super::media::type_of_url(url),
-            (None, Source::Base64(data)) => super::media::type_of_base64(data),
-        };
-        Ok(Self { kind: attachment.kind, media_type, name: attachment.name.as_deref(), source })
-    }
-
-    /// Its web address or data URI.
-    pub(super) fn url(&self) -> Cow<'a, str> {
-        match self.source {
-            Source::Base64(data) => format!("data:{};base64,{data}", self.media_type).into(),
-            Source::Url(url) => url.into(),
-        }
-    }
-
-    /// Whether it is an image that every API takes. One at an address gets the benefit of doubt.
-    pub(super) fn is_common_image(&self) -> bool {
-        let unknown_url = self.media_type.is_empty() && matches!(self.source, Source::Url(_));
-        let common =
-            matches!(self.media_type, "image/jpeg" | "image/png" | "image/gif" | "image/webp");
-        self.kind == AttachmentKind::Image && (common || unknown_url)
-    }
-
-    pub(super) fn is_pdf(&self) -> bool {
-        self.media_type == "application/pdf"
-    }
-
-    pub(super) fn unsupported(&self) -> Skip {
-        let kind = match self.kind {
-            AttachmentKind::Image => "an image",
-            AttachmentKind::Document => "a document",
-            AttachmentKind::Audio => "audio",
-            AttachmentKind::Video => "video",
-        };
-        let form = match self.source {
-            Source::Base64(_) => "in a format",
-            Source::Url(_) => "by URL, in a way",
-        };
-        Skip::new(format!("it holds {kind} {form} that the model's API does not take"))
-    }
+/// Where an API keeps its stop sequences, and which it takes.
+pub(super) struct Stop {
+    pub(super) path: &'static str,
+    pub(super) most: usize,
+    /// Whether it takes a sequence of white space alone.
+    pub(super) takes_blank: bool,
 }
 
 pub(super) fn change(parameter: &str, action: Action) -> Change {
@@ -211,7 +153,7 @@ impl<'a> Draft<'a> {
     }
 
     /// For an API that keeps instructions apart: those, and turns in which the speakers alternate.
-    pub(super) fn instructions_and_turns(&mut self) -> Result<(Vec<&'a str>, Vec<Turn<'a>>), Skip> {
+    pub(super) fn instructions_and_turns(&mut self) -> Result<(Vec<String>, Vec<Turn<'a>>), Skip> {
         let (mut instructions, mut turns) = (Vec::new(), Vec::<Turn<'a>>::new());
         for turn in self.turns()? {
             match turns.last_mut() {
@@ -230,7 +172,7 @@ impl<'a> Draft<'a> {
             let pieces = instructions.drain(..).map(Piece::Text).collect();
             turns.push(Turn { role: Role::User, pieces });
         }
-        Ok((instructions, turns))
+        Ok((instructions.into_iter().map(str::to_owned).collect(), turns))
     }
 
     /// Notes that the conversation ends in the model's own words, which some models continue, some
@@ -270,12 +212,12 @@ impl<'a> Draft<'a> {
 
     pub(super) fn sampling(&mut self, paths: &Sampling) {
         let settings = &self.prompt.settings;
-        if let Some(temperature) = settings.temperature {
-            let (path, highest) = paths.temperature;
-            if temperature > highest {
+        match (settings.temperature, paths.temperature) {
+            (Some(asked), Some((path, highest))) if asked > highest => {
                 self.adjusted(path, format!("lowered to {highest}, the API's highest"));
+                self.set(path, highest);
             }
-            self.set(path, temperature.min(highest));
+            (asked, range) => self.carry("temperature", range.map(|(path, _)| path), asked),
         }
         // A setting at the value that does nothing is no loss, and some models refuse even that.
         let penalty = |penalty: Option<f64>| penalty.filter(|penalty| *penalty != 0.0);
@@ -287,17 +229,26 @@ impl<'a> Draft<'a> {
             penalty(settings.frequency_penalty),
         );
         self.carry("presence_penalty", paths.presence_penalty, penalty(settings.presence_penalty));
-        self.carry("seed", paths.seed, settings.seed);
+        let seeds = paths
+            .seed
+            .filter(|(_, most)| settings.seed.is_some_and(|seed| seed.unsigned_abs() <= *most));
+        self.carry("seed", seeds.map(|(path, _)| path), settings.seed);
         self.carry("n", paths.choices, settings.choices.filter(|choices| *choices > 1));
-        match paths.stop {
-            _ if settings.stop.is_empty() => {}
-            Some((path, most)) => {
-                if settings.stop.len() > most {
-                    self.adjusted(path, format!("cut to its first {most}, the API's most"));
-                }
-                self.set(path, settings.stop.iter().take(most).cloned().collect::<Value>());
-            }
-            None => self.dropped("stop"),
+        self.stop(paths.stop.as_ref());
+    }
+
+    fn stop(&mut self, rules: Option<&Stop>) {
+        let asked = &self.prompt.settings.stop;
+        let Some(rules) = rules else {
+            return self.carry("stop", None, asked.first().cloned());
+        };
+        let taken = asked.iter().filter(|stop| rules.takes_blank || !stop.trim().is_empty());
+        let taken: Vec<_> = taken.take(rules.most).cloned().collect();
+        if taken.len() < asked.len() {
+            self.adjusted(rules.path, "lost the sequences that the API does not take");
+        }
+        if !taken.is_empty() {
+            self.set(rules.path, taken);
         }
     }
 
@@ -349,33 +300,5 @@ impl<'a> Draft<'a> {
             self.adjusted("schema", format!("had `{keyword}` rewritten for the API"));
         }
         Ok(schema)
-    }
-}
-
-impl<'a> Turn<'a> {
-    pub(super) fn texts(&self) -> impl Iterator<Item = &'a str> {
-        self.pieces.iter().filter_map(|piece| match piece {
-            Piece::Text(text) => Some(*text),
-            Piece::File(_) => None,
-        })
-    }
-
-    /// Its text as one string, unless it has attachments.
-    pub(super) fn plain(&self) -> Option<String> {
-        let texts: Vec<_> = self.texts().collect();
-        (texts.len() == self.pieces.len()).then(|| texts.join("\n\n"))
-    }
-
-    /// Its content as an API's list of blocks.
-    pub(super) fn blocks(
-        &self,
-        text: impl Fn(&str) -> Value,
-        mut file: impl FnMut(&File<'_>) -> Option<Value>,
-    ) -> Result<Value, Skip> {
-        let block = |piece: &Piece<'_>| match piece {
-            Piece::Text(words) => Ok(text(words)),
-            Piece::File(attached) => file(attached).ok_or_else(|| attached.unsupported()),
-        };
-        self.pieces.iter().map(block).collect()
     }
 }

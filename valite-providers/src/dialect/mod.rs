@@ -13,17 +13,19 @@
 //! # Ok::<(), valite_core::dialect::DialectError>(())
 //! ```
 
-#![expect(dead_code, reason = "the helpers serve the other APIs too")]
-
+mod anthropic;
+mod bedrock;
 mod detect;
 mod draft;
 mod edit;
+mod gemini;
 mod json;
 mod media;
 mod openai;
 mod read;
 mod schema;
 mod target;
+mod turn;
 mod vendor;
 mod view;
 
@@ -47,14 +49,30 @@ pub enum Api {
     /// OpenAI Chat Completions, which Azure and most other vendors speak too.
     #[serde(rename = "openai_chat")]
     OpenAiChat,
+    /// OpenAI Responses.
+    #[serde(rename = "openai_responses")]
+    OpenAiResponses,
+    /// Anthropic Messages.
+    Anthropic,
+    /// Gemini's `generateContent`, on the Gemini API and on Vertex AI.
+    Gemini,
+    /// Amazon Bedrock's Converse.
+    Bedrock,
 }
 
 /// The dialect of every [`Api`].
-pub static DIALECTS: &[&dyn Dialect] = &[&openai::chat::WIRE];
+pub static DIALECTS: &[&dyn Dialect] = &[
+    &openai::chat::WIRE,
+    &openai::responses::WIRE,
+    &anthropic::WIRE,
+    &gemini::WIRE,
+    &bedrock::WIRE,
+];
 
 impl Api {
     /// Every API.
-    pub const ALL: [Self; 1] = [Self::OpenAiChat];
+    pub const ALL: [Self; 5] =
+        [Self::OpenAiChat, Self::OpenAiResponses, Self::Anthropic, Self::Gemini, Self::Bedrock];
 
     /// Its wire format.
     pub fn dialect(self) -> &'static dyn Dialect {
@@ -69,6 +87,10 @@ impl Api {
     fn wire(self) -> &'static Wire {
         match self {
             Self::OpenAiChat => &openai::chat::WIRE,
+            Self::OpenAiResponses => &openai::responses::WIRE,
+            Self::Anthropic => &anthropic::WIRE,
+            Self::Gemini => &gemini::WIRE,
+            Self::Bedrock => &bedrock::WIRE,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use valite_core::{Finish, Output, dialect::DialectError};
+use valite_core::{Finish, Output, Usage, dialect::DialectError};
 
 use super::json::{self, Raw, Text};
 
@@ -92,4 +92,9 @@ pub(super) fn tier(name: &str) -> Option<String> {
 /// Adds counts that come from outside, and so could overflow.
 pub(super) fn total<const N: usize>(counts: [u64; N]) -> u64 {
     counts.into_iter().fold(0, u64::saturating_add)
+}
+
+/// The usage, unless it is all zeros: servers that do not count must not pass for free.
+pub(super) fn counted(usage: Usage) -> Option<Usage> {
+    (usage.input_tokens > 0 || usage.output_tokens > 0).then_some(usage)
 }

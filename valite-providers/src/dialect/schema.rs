@@ -3,7 +3,7 @@
 //! Only keywords are touched: the names of properties and definitions, and the values of `enum`,
 //! `const` and `default`, are the user's. Answers are graded by the captured schema.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 use valite_core::{prompt::Schema, provider::Skip};
@@ -97,6 +97,30 @@ pub(super) fn can_be_closed(keywords: &Keywords) -> bool {
     };
     let combined = keywords.get("allOf").and_then(Value::as_array).is_some_and(|all| all.len() > 1);
     !(combined || describes_object(keywords) && is_map)
+}
+
+/// Whether some definition refers to itself, directly or through others.
+pub(super) fn is_recursive(schema: &mut Value) -> bool {
+    fn references(schema: &mut Value) -> BTreeSet<String> {
+        let mut found = BTreeSet::new();
+        walk(schema, &mut |keywords| {
+            found.extend(keywords.get("$ref").and_then(Value::as_str).map(str::to_owned));
+        });
+        found
+    }
+    let mut open: BTreeMap<_, _> = BTreeMap::new();
+    for name in references(schema) {
+        let target = name.strip_prefix('#').and_then(|pointer| schema.pointer_mut(pointer));
+        open.insert(name, target.map(references).unwrap_or_default());
+    }
+    // Whatever is left once every definition that leads nowhere is gone leads into a cycle.
+    loop {
+        let before = open.clone();
+        open.retain(|_, leads_to| leads_to.iter().any(|name| before.contains_key(name)));
+        if open.len() == before.len() {
+            return !open.is_empty();
+        }
+    }
 }
 
 impl Subset {

@@ -7,10 +7,17 @@ use valite_core::{
     Call, Prompt,
     dialect::{DialectError, Rendered},
     prompt::{Location, Part},
-    provider::{Change, Prepared, Request, Skip},
+    provider::{Action, Change, Prepared, Request, Skip},
 };
 
-use super::{Api, draft::Room, edit::Object, vendor::Vendor, view};
+use super::{
+    Api,
+    draft::{Room, change},
+    edit::Object,
+    turn::UPLOADED,
+    vendor::Vendor,
+    view,
+};
 
 /// The captured headers that choose an API's version and features. No other is replayed.
 const REPLAYED_HEADERS: [&str; 3] = ["anthropic-version", "anthropic-beta", "openai-beta"];
@@ -69,7 +76,7 @@ impl Target<'_> {
     fn check_files(&self, prompt: &Prompt) -> Result<(), Skip> {
         let uploaded = |part: &Part| matches!(part, Part::Attachment(file) if matches!(file.location, Location::Uploaded(_)));
         if !self.same_provider && prompt.parts().any(uploaded) {
-            return Err(Skip::new(super::draft::UPLOADED));
+            return Err(Skip::new(UPLOADED));
         }
         Ok(())
     }
@@ -85,12 +92,19 @@ impl Target<'_> {
         for field in view::STRIPPED {
             body.remove(field);
         }
+        body.remove("additionalModelRequestFields.metadata");
         vendor.forbid_storing(self.api, &mut body);
         self.route(&mut body, prepared);
         if self.api == Api::OpenAiChat {
             prepared.changes.extend(vendor.fit_chat(&mut body, translated));
         }
         body.merge(self.set);
+        if self.api.wire().routed_by_url {
+            // A log may have folded these into the body, and a variant may set `stream`.
+            for field in ["model", "modelId", "stream"] {
+                body.remove(field);
+            }
+        }
         prepared.body = body.write()?;
         Ok(())
     }
@@ -98,14 +112,17 @@ impl Target<'_> {
     /// Names the model and asks for a stream, in the way of the API.
     fn route(&self, body: &mut Object<'_>, prepared: &mut Prepared) {
         prepared.stream = self.set.get("stream").map_or(prepared.prompt.stream, |set| set == true);
+        if prepared.stream && self.api == Api::Bedrock {
+            prepared.stream = false;
+            let how = "turned off, as Bedrock is replayed unstreamed, with no time to first token";
+            prepared.changes.push(change("stream", Action::Adjusted(how.to_owned())));
+        }
         if self.api.wire().routed_by_url {
-            // A log may have folded these into the body.
-            for field in ["model", "modelId", "stream"] {
-                body.remove(field);
-            }
             return;
         }
         body.set("model", self.model);
+        // Claude on Vertex AI and Bedrock takes this in place of a header.
+        body.remove("anthropic_version");
         if !prepared.stream {
             body.remove("stream_options");
             return;

@@ -65,11 +65,15 @@ impl Vendor {
     pub(super) fn forbid_storing(self, api: Api, body: &mut Object<'_>) {
         match (api, self) {
             // These refuse the field.
-            (_, Self::Mistral | Self::Groq | Self::Vertex) | (Api::OpenAiChat, Self::Google) => {
+            (Api::OpenAiChat, Self::Mistral | Self::Groq | Self::Google | Self::Vertex)
+            | (Api::Gemini, Self::Vertex)
+            | (Api::Anthropic | Api::Bedrock, _) => {
                 body.remove("store");
             }
             // These store by default, or by a project's setting.
-            (Api::OpenAiChat, Self::OpenAi) => body.set("store", false),
+            (Api::OpenAiChat, Self::OpenAi)
+            | (Api::Gemini, Self::Google)
+            | (Api::OpenAiResponses, _) => body.set("store", false),
             _ if body.has("store") => body.set("store", false),
             _ => {}
         }

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 use valite_core::{Role, prompt::Format, provider::Skip};
 
 use crate::dialect::{
-    draft::{Draft, Piece, Turn},
+    draft::Draft,
     schema::{self, Subset},
+    turn::{Piece, Turn},
 };
 
 const STRICT: Subset = Subset { takes: strict_mode_takes, closed: true };

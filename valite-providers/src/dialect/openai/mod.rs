@@ -2,6 +2,7 @@
 
 pub(super) mod chat;
 mod format;
+pub(super) mod responses;
 mod usage;
 mod view;
 

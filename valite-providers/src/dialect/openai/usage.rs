@@ -3,7 +3,10 @@
 use serde::Deserialize;
 use valite_core::{Decimal, Money, Reply, Usage};
 
-use crate::dialect::{json::Raw, read::total};
+use crate::dialect::{
+    json::Raw,
+    read::{counted, total},
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
@@ -54,7 +57,7 @@ impl Billed<'_> {
         let input = self.prompt_tokens_details.or(self.input_tokens_details).unwrap_or_default();
         let output =
             self.completion_tokens_details.or(self.output_tokens_details).unwrap_or_default();
-        let mut usage = Usage {
+        let mut usage = counted(Usage {
             input_tokens: most([self.prompt_tokens, self.input_tokens]),
             cache_read_tokens: most([
                 input.cached_tokens,
@@ -67,12 +70,10 @@ impl Billed<'_> {
             long_cache_write_tokens: 0,
             output_tokens: most([self.completion_tokens, self.output_tokens]),
             reasoning_tokens: output.reasoning_tokens.count(),
-        };
+        })?;
         // Some vendors leave audio or reasoning out of the two counts, and only the total shows it.
         let stated = total([usage.input_tokens, usage.output_tokens]);
         match self.total_tokens.count().saturating_sub(stated) {
-            // Servers that do not count send zeros, which must not pass for a free call.
-            _ if stated == 0 => return None,
             0 => {}
             gap if gap == input.audio_tokens.count() => usage.input_tokens += gap,
             gap if gap == usage.cache_read_tokens && gap > usage.input_tokens => {}

@@ -2,20 +2,21 @@ use serde_json::{Value, json};
 use valite_core::provider::Skip;
 
 use crate::dialect::{
-    draft::{Draft, File, Sampling, Source, Turn},
+    draft::{Draft, Sampling, Stop},
     media,
     openai::format,
+    turn::{File, Source, Turn},
 };
 
 const SAMPLING: Sampling = Sampling {
-    temperature: ("temperature", 2.0),
+    temperature: Some(("temperature", 2.0)),
     top_p: Some("top_p"),
     top_k: None,
     frequency_penalty: Some("frequency_penalty"),
     presence_penalty: Some("presence_penalty"),
-    seed: Some("seed"),
+    seed: Some(("seed", u64::MAX)),
     choices: Some("n"),
-    stop: Some(("stop", 4)),
+    stop: Some(Stop { path: "stop", most: 4, takes_blank: true }),
 };
 
 pub(super) fn render(draft: &mut Draft<'_>) -> Result<(), Skip> {
@@ -50,10 +51,14 @@ fn file(file: &File<'_>) -> Option<Value> {
     if file.is_common_image() {
         return Some(json!({ "type": "image_url", "image_url": { "url": file.url() } }));
     }
+    // The only kind of file that the API takes is a PDF.
+    if let Some(text) = file.text() {
+        return Some(json!({ "type": "text", "text": text }));
+    }
     let Source::Base64(data) = file.source else { return None };
     match media::extension_of(file.media_type)? {
         "pdf" => {
-            let name = file.name.unwrap_or("document.pdf");
+            let name = file.file_name("pdf");
             Some(json!({ "type": "file", "file": { "filename": name, "file_data": file.url() } }))
         }
         format @ ("mp3" | "wav") => Some(
