@@ -4,4 +4,9 @@ pub mod prices;
 pub mod store;
 
 pub mod dialect;
+pub mod family;
+mod http;
 pub mod import;
+pub mod recorded;
+pub mod registry;
+pub mod resilience;

@@ -1,0 +1,1 @@
+//! Providers, over HTTP on loopback and in memory.
