@@ -78,6 +78,15 @@ impl Dialect for Neutral {
     }
 
     fn is_opaque(&self, path: &[&str]) -> bool {
-        matches!(path, ["model" | "settings", ..] | [.., "location", "inline"])
+        matches!(
+            path,
+            ["model" | "settings" | "tool_choice" | "other_parameters", ..]
+                | ["messages", "role"]
+                | ["messages", "parts", "tool_call", "name"]
+                | ["tools", "name"]
+                | ["format", "schema", "name"]
+                | [.., "attachment", "kind" | "media_type"]
+                | [.., "location", "inline" | "uploaded"]
+        )
     }
 }
