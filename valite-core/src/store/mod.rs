@@ -5,6 +5,7 @@
 //! [`Collections`] hold redacted text that a tenant can have erased: dataset items, the evidence of
 //! a run, and a gateway's captures.
 
+pub mod conformance;
 mod memory;
 
 use async_trait::async_trait;

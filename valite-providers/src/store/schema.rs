@@ -13,26 +13,26 @@ const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
 
 /// Brings the state up to date. One that is current, or newer, is only read.
 pub(super) async fn migrate(database: &Database) -> Result<(), StoreError> {
-    loop {
-        let version = version(database).await?;
-        let Some(migration) = usize::try_from(version).ok().and_then(|it| MIGRATIONS.get(it))
-        else {
-            if usize::try_from(version) == Ok(MIGRATIONS.len()) {
-                return Ok(());
+    let mut found = version(database).await?;
+    for (next, migration) in (1..).zip(MIGRATIONS) {
+        if found < next {
+            let outcome = apply(database, next, migration).await;
+            found = version(database).await?;
+            // It fails without harm when another process got there first.
+            if found < next {
+                outcome?;
             }
-            return Err(StoreError::Unreadable(format!(
-                "{} has format {version}, from a newer valite; this one reads up to format {}. \
-                 Upgrade valite, or use another state",
-                database.place,
-                MIGRATIONS.len()
-            )));
-        };
-        match apply(database, version + 1, migration).await {
-            // Another process got there first.
-            Ok(_) | Err(StoreError::Conflict) => {}
-            Err(error) => return Err(error),
         }
     }
+    if usize::try_from(found) == Ok(MIGRATIONS.len()) {
+        return Ok(());
+    }
+    Err(StoreError::Unreadable(format!(
+        "{} has format {found}, from a newer valite; this one reads up to format {}. \
+         Upgrade valite, or use another state",
+        database.place,
+        MIGRATIONS.len()
+    )))
 }
 
 async fn version(database: &Database) -> Result<i64, StoreError> {

@@ -27,7 +27,9 @@ async fn load(text: &str, catalogs: &[Value]) -> Prices {
         names.push(format!("{number}.json"));
         fs::write(folder.path().join(&names[number]), catalog.to_string()).unwrap();
     }
-    Prices::load(&config, folder.path(), None).await.unwrap()
+    // Spawned, which shows that the future is `Send`.
+    let loading = tokio::spawn(async move { Prices::load(&config, folder.path(), None).await });
+    loading.await.unwrap().unwrap()
 }
 
 /// A LiteLLM entry for `dollars` per million tokens in, and four times that out.
