@@ -110,8 +110,8 @@ fn of_word(word: &str) -> Label {
         _ if word.contains("身份证") => Label::NationalId,
         "token" | "secret" | "apikey" | "bearer" | "authorization" | "credential"
         | "credentials" => Label::Credential,
-        "version" | "ver" | "v" | "release" | "build" | "firmware" | "section" | "clause"
-        | "chapter" | "oid" => Label::Version,
+        "version" | "ver" | "release" | "build" | "firmware" | "section" | "clause" | "chapter"
+        | "oid" => Label::Version,
         "order" | "orders" | "ticket" | "invoice" | "case" | "ref" | "reference" | "tracking"
         | "shipment" | "booking" | "confirmation" | "transaction" | "serial" | "sku" | "part"
         | "item" | "isbn" | "ean" | "upc" | "imei" | "po" | "timestamp" | "created" | "seed"

@@ -187,3 +187,12 @@ fn a_custom_detector_adds_to_the_built_in_one_even_with_loose_ranges() {
 fn redaction_can_be_turned_off() {
     assert_eq!(redact("redact = false", "ana@corp.io"), "ana@corp.io");
 }
+
+/// A walk that recursed would overflow the stack here, and one that reread would take hours.
+#[test]
+fn deep_or_repetitive_text_is_redacted() {
+    for unit in ["[", r#"{"a":"#, r#"{""#, "\\", "%40", "ana@corp.io ", r#"{"name":"a a a"} a "#] {
+        let text = format!("{} ana@corp.io]", unit.repeat(100_000 / unit.len()));
+        assert!(!redact("fields = ['name']", &text).contains("corp.io"), "{unit}");
+    }
+}
