@@ -55,7 +55,7 @@ const CLIENTS: [&str; 2] = ["openai", "anthropic"];
 pub(super) fn canonical(name: &str) -> String {
     // LiteLLM splits Vertex by publisher, as in `vertex_ai-anthropic_models`.
     let name = if name.starts_with("vertex_ai-") { "vertex" } else { name };
-    let name = name.to_lowercase().replace(['-', '.', ' '], "_");
+    let name = name.trim().to_lowercase().replace(['-', '.', ' '], "_");
     let known = VENDORS.iter().find(|(_, others, _)| others.contains(&name.as_str()));
     known.map_or(name, |(vendor, ..)| (*vendor).to_owned())
 }

@@ -34,7 +34,7 @@ pub(super) fn open(folder: &Path) -> Result<Database, StoreError> {
         .busy_timeout(PATIENCE)
         // In WAL mode a commit then outlives the process without waiting for the disk.
         .synchronous(SqliteSynchronous::Normal)
-        .pragma("wal_autocheckpoint", "8000")
+        .pragma("wal_autocheckpoint", "4000")
         // A multi-row insert would otherwise keep its undo pages in a temporary file.
         .pragma("temp_store", "MEMORY")
         .row_buffer_size(1024);
@@ -71,7 +71,9 @@ fn create(folder: &Path) -> io::Result<()> {
 
 /// Turns on write-ahead logging, which the file remembers. It is empty, so nothing needs syncing.
 pub(super) async fn start_log(pool: &SqlitePool) -> sqlx::Result<()> {
-    let sql = "PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
+    // Pages of twice the usual size hold documents of a few kilobytes in far fewer writes.
+    let sql = "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;
+               PRAGMA synchronous = NORMAL";
     sqlx::raw_sql(sql).execute(pool).await.map(drop)
 }
 

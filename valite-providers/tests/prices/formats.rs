@@ -113,7 +113,8 @@ async fn ranges_and_scheduled_changes_apply() {
 
 #[tokio::test]
 async fn retirement_is_told_even_under_a_config_price() {
-    let mut litellm = json!({ "gone": entry("openai", 1.0) });
+    let mut litellm = json!({ "gone": entry("openai", 1.0), "vague": entry("openai", 1.0) });
+    litellm["vague"]["deprecation_date"] = json!("01/03/2027");
     litellm["gone"]["deprecation_date"] = json!("2020-03-01");
     litellm["gone"]["successor_model"] = json!("next");
     let pricing = json!({ "prompt": "1", "completion": "1" });
@@ -127,6 +128,7 @@ async fn retirement_is_told_even_under_a_config_price() {
         ("openai", "gone", "retired on 2020-03-01 (its successor is next)"),
         ("openrouter", "a/b", "retires on 2999-03-01"),
         ("groq", "old", "is deprecated"),
+        ("openai", "vague", "is deprecated"),
     ] {
         assert_eq!(
             prices.price(&ask(provider, model)).unwrap().retirement.as_deref(),

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Listings, Members, Unit, elements, is_text, members, parse, tokens};
+use super::{Listings, Members, Unit, elements, is_text, members, parse, retirement, tokens};
 use crate::prices::{
-    listing::{Item, Listing, Quote, Retirement, Terms},
+    listing::{Item, Listing, Quote, Terms},
     vendors,
 };
 
@@ -53,11 +53,10 @@ fn listing(key: &str, entry: &Value) -> Listing {
             all.extend(quotes(change, &Terms { from: Some(from), ..Terms::default() }));
         }
     }
-    let retires = entry["deprecation_date"].as_str().and_then(|date| date.parse().ok());
     Listing {
         key: key.to_owned(),
         quotes: all,
-        retirement: retires.map(Retirement::On),
+        retirement: retirement(&entry["deprecation_date"]),
         successor: entry["successor_model"].as_str().map(str::to_owned),
         max_output_tokens: tokens(&entry["max_output_tokens"]),
         chat: entry["mode"] == "chat"

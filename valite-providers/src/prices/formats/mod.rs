@@ -12,7 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::{Value, value::RawValue};
 use valite_core::Money;
 
-use super::listing::{Item, Listing, Quote, Terms};
+use super::listing::{Item, Listing, Quote, Retirement, Terms};
 
 /// Far above the largest public catalog.
 pub(super) const MOST_BYTES: u64 = 64 << 20;
@@ -68,6 +68,12 @@ fn positive(value: &Value) -> Option<f64> {
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it is positive")]
 fn tokens(value: &Value) -> Option<u64> {
     positive(value).map(|count| count as u64)
+}
+
+/// A date that is not ISO 8601 still tells that the model is on its way out.
+fn retirement(date: &Value) -> Option<Retirement> {
+    let date = date.as_str().map(str::trim).filter(|date| !date.is_empty())?;
+    Some(date.parse().map_or(Retirement::Undated, Retirement::On))
 }
 
 /// Whether a list of modalities, if there is one, is text alone.

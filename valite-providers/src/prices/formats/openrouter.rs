@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Listings, Unit, elements, is_text, members, tokens};
-use crate::prices::listing::{Item, Listing, Retirement, Terms};
+use super::{Listings, Unit, elements, is_text, members, retirement, tokens};
+use crate::prices::listing::{Item, Listing, Terms};
 
 const FIELDS: [(&str, Item); 7] = [
     ("prompt", Item::Input),
@@ -36,11 +36,10 @@ fn listing(model: &Value) -> Option<Listing> {
             quotes.extend(Unit::Token.quotes(&FIELDS, change, &terms));
         }
     }
-    let retires = model["expiration_date"].as_str().and_then(|date| date.parse().ok());
     Some(Listing {
         key: model["id"].as_str()?.to_owned(),
         quotes,
-        retirement: retires.map(Retirement::On),
+        retirement: retirement(&model["expiration_date"]),
         successor: None,
         max_output_tokens: tokens(&model["top_provider"]["max_completion_tokens"]),
         chat: is_text(&model["architecture"]["output_modalities"]),
