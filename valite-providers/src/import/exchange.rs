@@ -1,8 +1,9 @@
 //! Makes a call of a request and a response as they crossed the wire.
 
+use serde_json::Value;
 use valite_core::{Call, dialect::DialectError};
 
-use super::secrets;
+use super::{fields::Fields, secrets};
 use crate::dialect::Api;
 
 /// Endpoints that generate no text.
@@ -39,6 +40,15 @@ impl Exchange<'_> {
     pub(super) fn is_other(&self) -> bool {
         let path = self.url.and_then(|url| url.split('?').next()).unwrap_or_default();
         OTHER_ENDPOINTS.iter().any(|end| path.trim_end_matches('/').ends_with(end))
+    }
+
+    /// Whether the bodies are an embedding's, for when there is no URL. It parses them again.
+    pub(super) fn is_embedding(&self) -> bool {
+        let parse = |body| serde_json::from_str::<Value>(body).unwrap_or_default();
+        let request = self.request.contains("embed").then(|| parse(self.request));
+        request.is_some_and(|it| {
+            it.has("input") && it.text("model").is_some_and(|it| it.contains("embed"))
+        }) || self.response.is_some_and(|response| parse(response).has("data/0/embedding"))
     }
 
     /// The call, or `None` if it is in no known API.

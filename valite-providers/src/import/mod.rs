@@ -21,14 +21,18 @@
 //! ```
 
 mod exchange;
+mod fields;
 mod formats;
 mod inputs;
+mod join;
 mod outbox;
 mod reader;
+mod rebuild;
 mod records;
 mod secrets;
 mod text;
 mod time;
+mod traces;
 
 use std::{path::PathBuf, sync::Arc, thread};
 
@@ -65,7 +69,7 @@ impl CaptureSource for LogFiles {
     fn calls<'a>(&'a self, _filter: &'a Filter) -> Calls<'a> {
         let (outbox, calls) = Outbox::new();
         let Self { inputs, pipes } = self.clone();
-        let read = move || Reader::new(&pipes, outbox).run(&inputs);
+        let read = move || Reader::run(&inputs, &pipes, outbox).ok();
         match thread::Builder::new().name("valite-import".into()).spawn(read) {
             Ok(_) => calls,
             Err(error) => {

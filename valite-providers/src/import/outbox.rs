@@ -1,6 +1,6 @@
 //! Hands calls from the reading thread to the stream, in batches.
 
-use std::mem;
+use std::{io, mem};
 
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
@@ -14,8 +14,14 @@ type Item = Result<Call, SourceError>;
 const BATCH_BYTES: usize = 256 << 10;
 const BATCHES_AHEAD: usize = 4;
 
-/// The stream was dropped, so reading should stop.
-pub(super) struct Closed;
+/// Why reading ends early.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Stop {
+    #[error("the stream was dropped")]
+    Closed,
+    #[error(transparent)]
+    Spool(#[from] io::Error),
+}
 
 pub(super) struct Outbox {
     sender: mpsc::Sender<Vec<Item>>,
@@ -31,21 +37,21 @@ impl Outbox {
         (Self { sender, batch: Vec::new(), bytes: 0 }, batches.flat_map(stream::iter).boxed())
     }
 
-    pub(super) fn send(&mut self, item: Item) -> Result<(), Closed> {
+    pub(super) fn send(&mut self, item: Item) -> Result<(), Stop> {
         let text = |call: &Call| call.request.len() + call.output().map_or(0, |out| out.text.len());
         self.bytes += size_of::<Item>() + item.as_ref().map_or(0, text);
         self.batch.push(item);
         if self.bytes < BATCH_BYTES { Ok(()) } else { self.flush() }
     }
 
-    pub(super) fn flush(&mut self) -> Result<(), Closed> {
+    pub(super) fn flush(&mut self) -> Result<(), Stop> {
         self.bytes = 0;
         let next = Vec::with_capacity(self.batch.len());
-        self.sender.blocking_send(mem::replace(&mut self.batch, next)).map_err(|_| Closed)
+        self.sender.blocking_send(mem::replace(&mut self.batch, next)).map_err(|_| Stop::Closed)
     }
 
-    pub(super) fn check(&self) -> Result<(), Closed> {
-        if self.sender.is_closed() { Err(Closed) } else { Ok(()) }
+    pub(super) fn check(&self) -> Result<(), Stop> {
+        if self.sender.is_closed() { Err(Stop::Closed) } else { Ok(()) }
     }
 }
 

@@ -9,6 +9,7 @@ use memchr::{memchr, memchr_iter, memchr3};
 
 pub(super) const MAX_RECORD_BYTES: usize = 64 << 20;
 pub(super) const TOO_LARGE: &str = "the record is over the limit of 64 MB";
+pub(super) const NOT_UTF8: &str = "it is not valid UTF-8; save the file as UTF-8";
 const MAX_DEPTH: usize = 100;
 const TOO_DEEP: &str = "the record nests deeper than the limit of 100 levels";
 const CUT_OFF: &str = "the JSON is cut off";

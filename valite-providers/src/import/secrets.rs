@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
+use indexmap::IndexMap;
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 /// Fields in which SDKs, gateways and hosted tools carry credentials.
 const CREDENTIALS: &str = "api_key|apiKey|api-key|x-api-key|authorization|Authorization|\
@@ -13,7 +14,10 @@ const CREDENTIALS: &str = "api_key|apiKey|api-key|x-api-key|authorization|Author
 
 /// Fields that hold the user's own data and schemas, where those names mean something else.
 const CONTENT: &str = "messages|input|contents|system|properties|schema|input_schema|inputSchema|\
-    function|functions|functionDeclarations|function_declarations|variables";
+    function|functions|functionDeclarations|function_declarations|variables|$defs|definitions";
+
+/// No API nests its settings deeper than this.
+const MAX_DEPTH: u8 = 12;
 
 const KEPT_HEADERS: [&str; 4] =
     ["anthropic-version", "anthropic-beta", "openai-beta", "api-version"];
@@ -25,24 +29,31 @@ pub(super) fn clean_body(body: String) -> String {
     if MENTION.as_ref().is_some_and(|mention| !mention.is_match(&body)) {
         return body;
     }
-    let Ok(mut request) = serde_json::from_str(&body) else { return body };
-    if remove_credentials(&mut request) { request.to_string() } else { body }
+    without_credentials(&body, MAX_DEPTH).unwrap_or(body)
 }
 
-fn remove_credentials(value: &mut Value) -> bool {
+/// The JSON without credentials, or `None` if it has none. What stays is copied, not parsed.
+fn without_credentials(json: &str, depth: u8) -> Option<String> {
+    let depth = depth.checked_sub(1)?;
     let among = |names: &str, key: &str| names.split('|').any(|name| name == key);
-    let each = |removed, value| remove_credentials(value) | removed;
-    match value {
-        Value::Object(fields) => {
-            let before = fields.len();
-            fields.retain(|key, _| !among(CREDENTIALS, key));
-            let removed = fields.len() < before;
-            let settings = fields.iter_mut().filter(|(key, _)| !among(CONTENT, key));
-            settings.map(|(_, value)| value).fold(removed, each)
-        }
-        Value::Array(items) => items.iter_mut().fold(false, each),
-        _ => false,
+    let mut changed = false;
+    let mut clean = |value: &RawValue| {
+        let cleaned = without_credentials(value.get(), depth);
+        changed |= cleaned.is_some();
+        cleaned.unwrap_or_else(|| value.get().to_owned())
+    };
+    if json.starts_with('[') {
+        let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+        let items: Vec<_> = items.into_iter().map(clean).collect();
+        return changed.then(|| format!("[{}]", items.join(",")));
     }
+    let fields: IndexMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+    let kept = fields.iter().filter(|(key, _)| !among(CREDENTIALS, key)).map(|(key, value)| {
+        let value = if among(CONTENT, key) { value.get().to_owned() } else { clean(value) };
+        format!("{}:{value}", Value::from(key.as_str()))
+    });
+    let kept: Vec<_> = kept.collect();
+    (changed || kept.len() < fields.len()).then(|| format!("{{{}}}", kept.join(",")))
 }
 
 /// The URL without a user, password, query or fragment.
@@ -69,7 +80,7 @@ pub(super) fn kept_headers(headers: &Value) -> Vec<(String, String)> {
 pub(super) fn clean_error(error: &str) -> String {
     const MAX_CHARS: usize = 200;
     static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let named = r"(?:bearer |key(?: provided)?\W{1,4})[\w*.+/=-]{8,}";
+        let named = r"(?:bearer |key(?: provided)?[ :='\x22]{1,4})[\w*.+/=-]{8,}";
         Regex::new(&format!(r"(?i-u){named}|\b(?:sk-|gsk_|xai-|AIza|AKIA)[\w*-]+|://[\w:%.-]+@"))
             .ok()
     });

@@ -15,7 +15,7 @@ use flate2::read::MultiGzDecoder;
 
 /// Any compressed file may expand to this size.
 const FREE_EXPANSION: u64 = 1 << 30;
-/// Beyond that, it may expand this many times. Real logs stay under a tenth of it.
+/// Beyond that, it may expand this many times.
 const MAX_RATIO: u64 = 500;
 
 type Bytes = Box<dyn Read + Send>;

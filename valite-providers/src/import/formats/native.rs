@@ -64,10 +64,11 @@ impl<'a> Capture<'a> {
             return Ok(None);
         }
         exchange.api = text("api", self.api)?.as_deref().map(api).transpose()?;
-        let mut call = exchange.call().ok_or("the request is in no known API; name it in `api`")?;
-        if call.reply.is_none() && exchange.url.is_none() && self.is_embedding() {
-            return Ok(None);
-        }
+        let mut call = match exchange.call() {
+            Some(call) if call.reply.is_some() => call,
+            _ if exchange.is_embedding() => return Ok(None),
+            call => call.ok_or("the request is in no known API; name it in `api`")?,
+        };
 
         let label = |name, field| text(name, field).map(|text| text.map(Cow::into_owned));
         call.id = label("id", self.id)?;
@@ -89,11 +90,6 @@ impl<'a> Capture<'a> {
             _ => {}
         }
         Ok(Some(call))
-    }
-
-    fn is_embedding(&self) -> bool {
-        let response = body(self.response).and_then(|body| serde_json::from_str(&body).ok());
-        response.is_some_and(|response: Value| response["data"][0].get("embedding").is_some())
     }
 
     fn status(&self) -> Result<Option<u64>, String> {
