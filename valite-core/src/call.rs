@@ -128,6 +128,8 @@ impl Call {
         }
         hasher.number(prompt.settings.max_output_tokens.unwrap_or_default());
         hasher.number(prompt.settings.temperature.unwrap_or(-1.0).to_bits());
+        // An export with the answer must not be dropped as a duplicate of one without it.
+        hasher.number(self.reply.is_some().into());
         if self.id.is_none() {
             for field in [&self.callsite, &self.tenant, &self.conversation, &self.error] {
                 text(field, &mut hasher);

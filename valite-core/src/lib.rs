@@ -15,14 +15,20 @@
 //! assert_eq!(signed.name(), "signed");
 //! ```
 
+#[cfg(feature = "engine")]
+pub mod calibration;
 pub mod call;
 #[cfg(feature = "compliance")]
 pub mod compliance;
 pub mod detector;
 pub mod dialect;
 mod digest;
+#[cfg(feature = "engine")]
+pub mod engine;
 pub mod grader;
 pub mod judge;
+#[cfg(feature = "engine")]
+pub mod listing;
 mod money;
 pub mod pricing;
 #[cfg(feature = "engine")]
@@ -30,9 +36,17 @@ pub mod privacy;
 pub mod prompt;
 pub mod provider;
 mod reply;
+#[cfg(feature = "report")]
+pub mod report;
+#[cfg(feature = "engine")]
+pub mod runner;
+#[cfg(feature = "engine")]
+pub mod sample;
 mod setup;
 pub mod source;
 pub mod store;
+#[cfg(feature = "engine")]
+pub mod triage;
 mod warning;
 
 pub use async_trait::async_trait;
@@ -43,6 +57,8 @@ pub use call::Call;
 pub use detector::Detector;
 pub use dialect::Dialect;
 pub use digest::{Digest, Hasher};
+#[cfg(feature = "engine")]
+pub use engine::Engine;
 pub use grader::{Case, Grade, Grader, GraderError};
 pub use judge::Judge;
 pub use money::Money;

@@ -267,4 +267,6 @@ pub enum Fault {
     Unusable,
     /// The quota is spent or the provider is down for good, so nothing will work for now.
     Exhausted,
+    /// Nothing was sent: the budget, the tenant's policy or the request itself did not allow it.
+    NotSent,
 }

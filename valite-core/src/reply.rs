@@ -119,8 +119,15 @@ pub struct Usage {
 
 impl Usage {
     /// So many tokens in and out, with no caching or reasoning.
-    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input_tokens, output_tokens, ..Self::default() }
+    pub const fn new(input_tokens: u64, output_tokens: u64) -> Self {
+        Self {
+            input_tokens,
+            cache_read_tokens: 0,
+            cache_write_tokens: 0,
+            long_cache_write_tokens: 0,
+            output_tokens,
+            reasoning_tokens: 0,
+        }
     }
 }
 

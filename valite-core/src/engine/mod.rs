@@ -1,0 +1,125 @@
+//! The engine: the parts that a user composes, with one method for each command.
+
+mod builder;
+mod config;
+mod error;
+mod monitor;
+pub mod records;
+mod scan;
+
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+pub use builder::{EngineBuilder, Unsettled};
+pub use config::{CallsiteConfig, JudgeChoice, ReplayConfig, TriageConfig};
+pub use error::EngineError;
+pub use monitor::{Interrupt, Progress};
+pub use scan::{Captured, Scan};
+
+use crate::{
+    CaptureSource, Dialect, Grader, Judge, Pricing, Provider, SetupError, Store,
+    compliance::Contracts,
+    grader::{GraderFactory, GraderSpec},
+    privacy::Privacy,
+    provider::{Executor, Models},
+};
+
+/// Runs the workflow over the parts that it was built from. Clones share everything.
+///
+/// Its futures need a Tokio runtime. They are `Send`, and safe to drop: replies that have arrived
+/// still reach the journal.
+#[derive(Clone)]
+pub struct Engine {
+    pub(crate) parts: Arc<Parts>,
+    privacy: Arc<Privacy>,
+}
+
+pub(crate) struct Parts {
+    pub(crate) sources: Vec<Arc<dyn CaptureSource>>,
+    pub(crate) dialects: &'static [&'static dyn Dialect],
+    providers: BTreeMap<String, Arc<dyn Provider>>,
+    pub(crate) models: Option<Arc<dyn Models>>,
+    pub(crate) executor: Arc<dyn Executor>,
+    pub(crate) pricing: Arc<dyn Pricing>,
+    pub(crate) store: Arc<dyn Store>,
+    graders: BTreeMap<String, Arc<dyn Grader>>,
+    grader_factory: Option<Arc<dyn GraderFactory>>,
+    judges: BTreeMap<String, Arc<dyn Judge>>,
+    pub(crate) proxy: Option<Arc<dyn Grader>>,
+    pub(crate) contracts: Contracts,
+    pub(crate) seed: u64,
+    pub(crate) triage: TriageConfig,
+    pub(crate) replay: ReplayConfig,
+    pub(crate) callsites: BTreeMap<String, CallsiteConfig>,
+    pub(crate) progress: Arc<dyn Fn(&Progress) + Send + Sync>,
+    pub(crate) interrupt: Interrupt,
+}
+
+impl Engine {
+    /// Starts an engine with no captures, models or prices, and its state in memory.
+    pub fn builder() -> EngineBuilder<Unsettled> {
+        EngineBuilder::new()
+    }
+
+    /// The state.
+    pub fn store(&self) -> &dyn Store {
+        &*self.parts.store
+    }
+
+    /// The privacy rules.
+    pub fn privacy(&self) -> &Privacy {
+        &self.privacy
+    }
+
+    /// The prices.
+    pub fn pricing(&self) -> &dyn Pricing {
+        &*self.parts.pricing
+    }
+
+    /// The seed of every sample and interval.
+    pub fn seed(&self) -> u64 {
+        self.parts.seed
+    }
+
+    /// The model that the config calls `name`.
+    pub fn model(&self, name: &str) -> Result<Arc<dyn Provider>, SetupError> {
+        let Parts { providers, models, .. } = &*self.parts;
+        find("model", name, providers, models.as_ref().map(|models| || models.get(name)))
+    }
+
+    /// The grader that `spec` names or describes.
+    pub fn grader(&self, spec: &GraderSpec) -> Result<Arc<dyn Grader>, SetupError> {
+        let Parts { graders, grader_factory, .. } = &*self.parts;
+        let build = grader_factory.as_ref().map(|factory| || factory.build(spec));
+        find("grader", &spec.to_string(), graders, build)
+    }
+
+    /// The judge called `name`.
+    pub fn judge(&self, name: &str) -> Result<Arc<dyn Judge>, SetupError> {
+        find("judge", name, &self.parts.judges, None::<fn() -> _>)
+    }
+
+    /// Whether the config says that `callsite` must never be replayed or rerouted.
+    pub fn is_anchor(&self, callsite: &str) -> bool {
+        self.parts.callsites.get(callsite).is_some_and(|config| config.anchor)
+    }
+}
+
+/// Parts that were added one by one come before those that a factory makes.
+fn find<T: ?Sized>(
+    kind: &str,
+    name: &str,
+    added: &BTreeMap<String, Arc<T>>,
+    make: Option<impl FnOnce() -> Result<Arc<T>, SetupError>>,
+) -> Result<Arc<T>, SetupError> {
+    match (added.get(name), make) {
+        (Some(part), _) => Ok(Arc::clone(part)),
+        (None, Some(make)) => make(),
+        (None, None) => Err(SetupError::unknown(kind, name, added.keys().map(String::as_str))),
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("replay", &self.parts.replay).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,96 @@
+//! Chooses a sample in one pass, such that the order of the calls does not matter.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Hasher, engine::Captured};
+
+/// A sample by hashes alone: for each callsite, its conversations in the order that they are used.
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+pub(crate) struct Picks(pub(crate) BTreeMap<String, Picked>);
+
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+pub(crate) struct Picked {
+    /// The most conversations that were asked for.
+    pub(crate) size: usize,
+    /// Whether the logs hold further conversations.
+    pub(crate) more: bool,
+    /// Each conversation's rank, and the prefixes of its calls' identities.
+    pub(crate) conversations: Vec<(u64, Vec<u64>)>,
+}
+
+impl Picks {
+    pub(crate) fn calls(&self) -> impl Iterator<Item = u64> {
+        let conversations = self.0.values().flat_map(|picked| &picked.conversations);
+        conversations.flat_map(|(_, calls)| calls).copied()
+    }
+
+    /// Keeps this sample as it is, and draws on `newer` only where a larger one is now asked for.
+    pub(crate) fn resized(mut self, mut newer: Self) -> Self {
+        for (callsite, picked) in &mut self.0 {
+            let Some(newer) = newer.0.remove(callsite) else { continue };
+            if newer.size > picked.size {
+                let held: HashSet<_> = picked.conversations.iter().map(|(rank, _)| *rank).collect();
+                let added =
+                    newer.conversations.into_iter().filter(|(rank, _)| !held.contains(rank));
+                picked.conversations.extend(added);
+            }
+            picked.conversations.truncate(newer.size);
+            (picked.size, picked.more) = (newer.size, newer.more);
+        }
+        self
+    }
+}
+
+/// Keeps the conversations, and the calls within each, whose seeded hashes are lowest. A larger
+/// sample therefore extends a smaller one.
+pub(crate) struct Picker<F> {
+    seed: u64,
+    calls_per_conversation: usize,
+    size_of: F,
+    callsites: HashMap<String, Lowest>,
+}
+
+struct Lowest {
+    size: usize,
+    more: bool,
+    conversations: BTreeMap<u64, Vec<(u64, u64)>>,
+}
+
+impl<F: Fn(&str) -> usize> Picker<F> {
+    pub(crate) fn new(seed: u64, calls_per_conversation: usize, size_of: F) -> Self {
+        Self { seed, calls_per_conversation, size_of, callsites: HashMap::new() }
+    }
+
+    pub(crate) fn offer(&mut self, Captured { call, identity, callsite, .. }: &Captured) {
+        let call_rank = Hasher::new("call").number(self.seed).field(identity.0).finish().prefix();
+        let rank = call.conversation.as_ref().map_or(call_rank, |id| {
+            let tenant = call.tenant.as_deref().unwrap_or_default();
+            Hasher::new("conversation").number(self.seed).field(tenant).field(id).finish().prefix()
+        });
+        let lowest = self.callsites.entry(callsite.clone()).or_insert_with(|| Lowest {
+            size: (self.size_of)(callsite),
+            more: false,
+            conversations: BTreeMap::new(),
+        });
+        let calls = lowest.conversations.entry(rank).or_insert_with(|| Vec::with_capacity(1));
+        calls.push((call_rank, identity.prefix()));
+        calls.sort_unstable();
+        calls.truncate(self.calls_per_conversation);
+        if lowest.conversations.len() > lowest.size {
+            lowest.conversations.pop_last();
+            lowest.more = true;
+        }
+    }
+
+    pub(crate) fn finish(self) -> Picks {
+        let picked = |Lowest { size, more, conversations }| {
+            let identities = |calls: Vec<_>| calls.into_iter().map(|(_, call)| call).collect();
+            let conversations =
+                conversations.into_iter().map(|(rank, calls)| (rank, identities(calls))).collect();
+            Picked { size, more, conversations }
+        };
+        Picks(self.callsites.into_iter().map(|(name, lowest)| (name, picked(lowest))).collect())
+    }
+}
