@@ -1,1 +1,11 @@
-//! The valite command and an example gateway.
+//! What the `valite` and `valite-gateway` binaries share: the config file, and composing the
+//! library crates from it.
+
+mod config;
+mod setup;
+
+pub use config::Config;
+pub use setup::Setup;
+
+/// Why a command could not run. Its text is written for the user.
+pub type Failure = Box<dyn std::error::Error + Send + Sync>;

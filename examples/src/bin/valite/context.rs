@@ -1,0 +1,141 @@
+//! The options that every command takes, and the engine that they lead to.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, OnceLock},
+};
+
+use serde::Serialize;
+use valite_core::{
+    Engine, SetupError, Store,
+    engine::{EngineBuilder, Interrupt},
+    privacy::Privacy,
+    report::terminal::Terminal,
+    store::MemoryStore,
+};
+use valite_examples::{Config, Failure, Setup};
+use valite_providers::store::SqlStore;
+
+use crate::{console, exit::Exit, progress::Bar};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Options for every command")]
+pub(crate) struct Context {
+    /// The config file [default: valite.toml]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// Where state is kept: a folder, or a postgres:// URL
+    #[arg(long, global = true, default_value = ".valite", env = "VALITE_STATE")]
+    #[arg(hide_env_values = true)]
+    pub(crate) state: String,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    #[arg(skip)]
+    opened: OnceLock<SqlStore>,
+    #[arg(skip)]
+    bar: Bar,
+}
+
+impl Context {
+    /// The config, which must exist.
+    pub(crate) fn config(&self) -> Result<Config, SetupError> {
+        Config::load(self.config.as_deref().unwrap_or(Path::new(Config::USUAL_PATH)))
+    }
+
+    /// The config, or the defaults if none is named and none is here.
+    pub(crate) fn config_or_defaults(&self) -> Result<Config, SetupError> {
+        let absent = self.config.is_none() && !Path::new(Config::USUAL_PATH).exists();
+        if absent { Ok(Config::default()) } else { self.config() }
+    }
+
+    /// The config for reading `files` in place of its captures. Given files, it need not exist.
+    pub(crate) fn config_reading(&self, files: &[PathBuf]) -> Result<Config, Failure> {
+        if files.is_empty() {
+            return Ok(self.config()?);
+        }
+        let mut config = self.config_or_defaults()?;
+        config.captures = files.to_vec();
+        if !config.base.as_os_str().is_empty() {
+            // These start from here, and not from the config's folder.
+            for file in config.captures.iter_mut().filter(|file| *file != Path::new("-")) {
+                *file = std::path::absolute(&*file)?;
+            }
+        }
+        Ok(config)
+    }
+
+    /// The state, which is created if need be.
+    pub(crate) async fn store(&self) -> Result<Arc<dyn Store>, Failure> {
+        Ok(Arc::new(self.sql().await?.clone()))
+    }
+
+    pub(crate) async fn sql(&self) -> Result<&SqlStore, Failure> {
+        if let Some(store) = self.opened.get() {
+            return Ok(store);
+        }
+        let store = SqlStore::open(&self.state).await?;
+        Ok(self.opened.get_or_init(|| store))
+    }
+
+    /// The state if there is one, so that merely looking leaves no folder behind.
+    pub(crate) async fn store_if_any(&self) -> Result<Arc<dyn Store>, Failure> {
+        if self.state.contains("://") || Path::new(&self.state).exists() {
+            return self.store().await;
+        }
+        Ok(Arc::new(MemoryStore::default()))
+    }
+
+    /// The engine of the config and the state, for a command that pays for calls.
+    pub(crate) async fn engine(&self) -> Result<Engine, Failure> {
+        let setup = Setup::new(self.config()?, self.store().await?).await?;
+        Ok(self.watched(setup.engine()?).build()?)
+    }
+
+    /// Adds a progress bar, and lets Ctrl-C end the work with its result so far.
+    pub(crate) fn watched(
+        &self,
+        engine: EngineBuilder<Arc<Privacy>>,
+    ) -> EngineBuilder<Arc<Privacy>> {
+        let (bar, interrupt) = (self.bar.clone(), Interrupt::default());
+        tokio::spawn(obey_signals(interrupt.clone()));
+        engine.interrupt(interrupt).progress(move |progress| bar.show(progress))
+    }
+
+    /// Prints a result, and then its warnings.
+    pub(crate) fn show(&self, result: &(impl Serialize + Terminal)) -> io::Result<()> {
+        self.bar.clear();
+        console::show(result, self.json)
+    }
+
+    pub(crate) async fn close(&self) {
+        self.bar.clear();
+        if let Some(store) = self.opened.get() {
+            store.close().await;
+        }
+    }
+}
+
+/// The first signal asks for the result so far, and a second does not wait for it.
+async fn obey_signals(interrupt: Interrupt) -> io::Result<()> {
+    signal().await?;
+    interrupt.trigger();
+    signal().await?;
+    std::process::exit(Exit::StoppedEarly as i32)
+}
+
+#[cfg(unix)]
+async fn signal() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        interrupted = tokio::signal::ctrl_c() => interrupted,
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn signal() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}

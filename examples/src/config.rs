@@ -1,0 +1,91 @@
+//! `valite.toml`. Each crate owns the type of its own sections.
+
+use std::{
+    collections::BTreeMap,
+    io,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+use valite_core::{
+    SetupError,
+    engine::{CallsiteConfig, ReplayConfig, TriageConfig},
+    grader::GraderSpec,
+    privacy::{PrivacyConfig, TenantPolicy},
+};
+use valite_judge::RubricConfig;
+use valite_providers::{
+    import::open_text,
+    prices::PricesConfig,
+    registry::{ProviderConfig, VariantConfig},
+};
+
+/// The whole config.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The folder that paths in the config start from.
+    #[serde(skip)]
+    pub base: PathBuf,
+    /// The logs: files, folders or globs.
+    pub captures: Vec<PathBuf>,
+    /// The seed of every sample and interval.
+    pub seed: u64,
+    /// Where models are served.
+    pub providers: BTreeMap<String, ProviderConfig>,
+    /// Models with other settings.
+    pub variants: BTreeMap<String, VariantConfig>,
+    /// Which callsites are worth replaying.
+    pub triage: TriageConfig,
+    /// What to replay, and how to score it.
+    pub replay: ReplayConfig,
+    /// What differs at one callsite.
+    pub callsites: BTreeMap<String, CallsiteConfig>,
+    /// Named graders.
+    pub checks: BTreeMap<String, GraderSpec>,
+    /// Graders that ask a model.
+    pub rubrics: BTreeMap<String, RubricConfig>,
+    /// What models cost.
+    pub prices: PricesConfig,
+    /// What is redacted.
+    pub privacy: PrivacyConfig,
+    /// What may be done with each tenant's data.
+    pub tenants: BTreeMap<String, TenantPolicy>,
+}
+
+impl Config {
+    /// Where the config is, unless the command line says otherwise.
+    pub const USUAL_PATH: &str = "valite.toml";
+
+    /// Reads a config file.
+    pub fn load(path: &Path) -> Result<Self, SetupError> {
+        let text = open_text(path).and_then(io::read_to_string).map_err(|error| {
+            let fix = match error.kind() {
+                io::ErrorKind::NotFound => "; `valite init FILE...` writes one from your logs",
+                io::ErrorKind::InvalidData => "; save it as UTF-8",
+                _ => "",
+            };
+            SetupError::new(format!("cannot read {}: {error}{fix}", path.display()))
+        })?;
+        let base = path.parent().map(Path::to_owned).unwrap_or_default();
+        Ok(Self { base, ..Self::parse(&text, &path.display().to_string())? })
+    }
+
+    /// Reads the text of a config. Errors call it `name`, and give the line.
+    pub fn parse(text: &str, name: &str) -> Result<Self, SetupError> {
+        // The parser's own message quotes the line, which could hold a pasted key.
+        toml::from_str(text).map_err(|error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            explain(error.message()).at(format_args!("{name}:{}", before.split('\n').count()))
+        })
+    }
+}
+
+/// Turns serde's list of every known key into a suggestion of the nearest.
+fn explain(message: &str) -> SetupError {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match quoted.next().filter(|_| message.starts_with("unknown field")) {
+        Some(key) => SetupError::unknown("key", key, quoted),
+        None => SetupError::new(message),
+    }
+}

@@ -1,0 +1,103 @@
+//! Composes an engine from a config.
+
+use std::{env, fmt, path::PathBuf, sync::Arc};
+
+use valite_core::{
+    Engine, Grader, SetupError, Store,
+    engine::{EngineBuilder, JudgeChoice},
+    privacy::{Privacy, Secret},
+};
+use valite_graders::{Graders, TokenF1, detect};
+use valite_judge::Rubric;
+use valite_providers::{dialect::DIALECTS, import::LogFiles, prices::Prices, registry::Registry};
+
+use crate::{Config, Failure};
+
+/// The variable that holds the secret behind pseudonyms, for those who keep it out of the state.
+const SECRET: &str = "VALITE_SECRET";
+
+/// A config, and the parts that are built from it.
+pub struct Setup {
+    /// The config.
+    pub config: Config,
+    /// The state.
+    pub store: Arc<dyn Store>,
+    /// The prices.
+    pub prices: Arc<Prices>,
+    /// The models.
+    pub registry: Arc<Registry>,
+    /// The tenants' policies and redaction.
+    pub privacy: Arc<Privacy>,
+}
+
+impl Setup {
+    /// Loads prices, and checks the providers and the privacy rules.
+    pub async fn new(config: Config, store: Arc<dyn Store>) -> Result<Self, Failure> {
+        let prices =
+            Arc::new(Prices::load(&config.prices, &config.base, cache().as_deref()).await?);
+        let variable = |name: &str| env::var(name).ok();
+        let registry = Registry::new(config.providers.clone(), config.variants.clone(), variable)?;
+        let registry = Arc::new(registry.with_pricing(prices.clone()));
+        let secret = match variable(SECRET).filter(|secret| !secret.is_empty()) {
+            Some(secret) => Secret::new(secret),
+            None => Secret::kept_in(&*store).await?,
+        };
+        let detector = Arc::new(detect::Builtin::default());
+        let privacy =
+            Privacy::new(config.privacy.clone(), config.tenants.clone(), detector, secret)?;
+        Ok(Self { config, store, prices, registry, privacy: Arc::new(privacy) })
+    }
+
+    /// An engine's builder that has everything in the config.
+    pub fn engine(&self) -> Result<EngineBuilder<Arc<Privacy>>, SetupError> {
+        let config = &self.config;
+        let mut engine = Engine::builder()
+            .privacy(Arc::clone(&self.privacy))
+            .store(Arc::clone(&self.store))
+            .pricing(self.prices.clone())
+            .models(self.registry.clone())
+            .dialects(DIALECTS)
+            .graders(self.graders()?)
+            .proxy(TokenF1)
+            .seed(config.seed)
+            .triage(config.triage.clone())
+            .replay(config.replay.clone());
+        if !config.captures.is_empty() {
+            let inputs = config.captures.iter().map(|input| match input.to_str() {
+                Some("-") => input.clone(),
+                _ => config.base.join(input),
+            });
+            engine = engine.source(LogFiles::new(inputs));
+        }
+        if let Some(model) = &config.replay.judge {
+            engine = engine.judge(valite_judge::pairwise(model));
+        }
+        for (name, callsite) in &config.callsites {
+            if let JudgeChoice::Named(model) = &callsite.judge {
+                engine = engine.judge(valite_judge::pairwise(model));
+            }
+            engine = engine.callsite(name, callsite.clone());
+        }
+        Ok(engine)
+    }
+
+    fn graders(&self) -> Result<Graders, SetupError> {
+        let mut rubrics = Vec::<Arc<dyn Grader>>::new();
+        for (name, rubric) in &self.config.rubrics {
+            rubrics.push(Arc::new(Rubric::new(name, rubric.clone())?));
+        }
+        Graders::with_own(self.config.checks.clone(), &self.config.base, rubrics)
+    }
+}
+
+impl fmt::Debug for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Setup").field("config", &self.config).finish_non_exhaustive()
+    }
+}
+
+/// The folder for downloaded price catalogs.
+fn cache() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+    Some(chosen.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("valite"))
+}

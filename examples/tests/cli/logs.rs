@@ -1,0 +1,63 @@
+//! `calls` and `triage`, and the config that they share with every command.
+
+use serde_json::json;
+
+use crate::support::{Project, capture, warning_codes};
+
+#[test]
+fn calls_shows_the_neutral_view_and_the_cost() {
+    let project = Project::new("");
+    project.write_lines("calls.jsonl", [capture("greet", "Hi", "Hello")]);
+    insta::assert_json_snapshot!(project.run("calls --json").exits(0).lines());
+    assert!(!project.path(".valite").exists());
+}
+
+#[test]
+fn redacted_calls_leave_out_personal_data_and_blocked_tenants() {
+    let project = Project::new("");
+    let mut blocked = capture("greet", "A trade secret", "Hello");
+    blocked["tenant"] = json!("acme");
+    project.write_lines("calls.jsonl", [capture("greet", "I am ada@corp.io", "Hi"), blocked]);
+    let ran = project.run("calls --redacted --json").exits(0);
+    assert_eq!(ran.lines().len(), 1);
+    assert!(!ran.stdout.contains("ada@corp.io"));
+    assert!(ran.stderr.contains("[tenants.acme]"), "{}", ran.stderr);
+}
+
+#[test]
+fn triage_ranks_by_spend_and_marks_anchors() {
+    let project = Project::new("[callsites.judge]\nanchor = true");
+    let calls = [("big", 150), ("judge", 20), ("tiny\u{1b}[31m", 1)].into_iter();
+    let calls = calls.flat_map(|(name, n)| (0..n).map(|n| capture(name, &n.to_string(), "ok")));
+    project.write_lines("calls.jsonl", calls);
+    insta::assert_snapshot!(project.run("triage").exits(0).stdout);
+}
+
+#[test]
+fn an_unreadable_line_is_skipped_and_reported_with_its_place() {
+    let project = Project::new("");
+    project.write("calls.jsonl", format!("{}\n{{\"request\": 5}}\n", capture("a", "b", "c")));
+    let triage = project.json("triage");
+    assert_eq!((&triage["calls"], &triage["unreadable"]), (&json!(1), &json!(1)));
+    assert_eq!(warning_codes(&triage), ["unreadable_lines"]);
+    assert!(triage["warnings"][0]["message"].as_str().unwrap().contains("calls.jsonl:2"));
+}
+
+#[test]
+fn bad_input_exits_2_and_names_its_cause() {
+    let said = |settings: &str, calls: &str| {
+        let project = Project::new(settings);
+        project.write("calls.jsonl", calls);
+        project.run("triage").exits(2).stderr
+    };
+    let call = capture("support.judge", "b", "c").to_string();
+    let messages = [
+        said("", "not a log\n"),
+        said("[replay]\ncandidats = []", &call),
+        said("[providers.a]\napi_key = \"sk-pasted-by-mistake\"", &call),
+        said("[replay]\nmargin = 10", &call),
+        said("[checks]\nrefund = \"regex:[a-\"", &call),
+        said("[callsites.\"suport.judge\"]\nanchor = true", &call),
+    ];
+    insta::assert_snapshot!(messages.concat());
+}

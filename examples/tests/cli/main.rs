@@ -1,0 +1,5 @@
+//! The `valite` command, run as a user runs it.
+#![cfg(test)]
+
+mod logs;
+mod support;
