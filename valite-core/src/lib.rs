@@ -20,6 +20,8 @@ pub mod calibration;
 pub mod call;
 #[cfg(feature = "compliance")]
 pub mod compliance;
+#[cfg(feature = "engine")]
+pub mod dataset;
 pub mod detector;
 pub mod dialect;
 mod digest;

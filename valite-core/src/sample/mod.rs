@@ -101,6 +101,26 @@ impl Engine {
         Ok((triage, samples))
     }
 
+    /// Makes a call that was cleared and stored fit to send again, under the policies and the
+    /// anchors of today, or gives the reason against. `callsites` are the names it is stored under.
+    pub(crate) fn readmit<'a>(
+        &self,
+        stored: Call,
+        identity: Digest,
+        mut callsites: impl Iterator<Item = &'a str>,
+        now: Timestamp,
+    ) -> Result<Replayable, &'static str> {
+        // A stored name is redacted, and the one in the config is not.
+        let anchors = || self.parts.callsites.keys().filter(|name| self.is_anchor(name));
+        let privacy = self.privacy();
+        if callsites.any(|name| anchors().any(|it| it == name || privacy.redact_text(it) == name)) {
+            return Err("anchor");
+        }
+        let cleared = privacy.readmit(stored, now).map_err(|blocked| blocked.reason())?;
+        let cost = self.pricing().captured_cost(cleared.call(), &cleared.prompt());
+        Ok(Replayable(Arc::new(Sampled { cleared, identity, cost })))
+    }
+
     /// Reads the picked calls of the shortlisted callsites, and has privacy clear them.
     pub(crate) async fn fetch(
         &self,
