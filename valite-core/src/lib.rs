@@ -44,6 +44,8 @@ pub mod report;
 pub mod runner;
 #[cfg(feature = "engine")]
 pub mod sample;
+#[cfg(feature = "engine")]
+pub mod scorecard;
 mod setup;
 pub mod source;
 pub mod store;

@@ -1,6 +1,6 @@
 //! The config sections that the engine reads.
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Money, SetupError, grader::GraderSpec};
 
@@ -184,9 +184,20 @@ pub enum JudgeChoice {
 impl<'de> Deserialize<'de> for JudgeChoice {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match serde_json::Value::deserialize(deserializer)? {
+            serde_json::Value::Null => Ok(Self::Inherited),
             serde_json::Value::Bool(false) => Ok(Self::Off),
             serde_json::Value::String(name) => Ok(Self::Named(name)),
             _ => Err(de::Error::custom("expected a model's name, or `false` for no judge")),
+        }
+    }
+}
+
+impl Serialize for JudgeChoice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Inherited => serializer.serialize_none(),
+            Self::Off => serializer.serialize_bool(false),
+            Self::Named(name) => serializer.serialize_str(name),
         }
     }
 }

@@ -1,0 +1,57 @@
+use serde::{Deserialize, Serialize};
+use valite_stats::{Interval, Verdict};
+
+use crate::Money;
+
+/// One requirement of a scorecard, and whether the candidate meets it.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Gate {
+    /// Its key in the config. A pass rate is `pass_rates.NAME`.
+    pub name: String,
+    /// Whether the data show that it holds.
+    pub verdict: Verdict,
+    /// What was observed, if anything was.
+    pub value: Option<Figure>,
+    /// What is required. For `cheaper` it is the baseline's cost.
+    pub threshold: Option<Figure>,
+    /// The 95% interval of the value. For a count it is that of the rate.
+    pub interval: Option<Interval>,
+    /// What it rests on: conversations, or items for a count, or labels for `min_kappa`.
+    pub items: u64,
+    /// How many of those have no result.
+    pub unanswered: u64,
+    /// How many it would take to pass, where that can be told.
+    pub items_needed: Option<u64>,
+    /// What stands in the way of a pass, where the figures do not show it.
+    pub note: Option<String>,
+}
+
+impl Gate {
+    /// An inconclusive gate with no figures.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            verdict: Verdict::Inconclusive,
+            value: None,
+            threshold: None,
+            interval: None,
+            items: 0,
+            unanswered: 0,
+            items_needed: None,
+            note: None,
+        }
+    }
+}
+
+/// A gate's value or threshold: a number in JSON, or for money a decimal string.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Figure {
+    /// A number of items.
+    Count(u64),
+    /// A rate, a difference or a time.
+    Number(f64),
+    /// A cost.
+    Usd(Money),
+}
