@@ -12,6 +12,7 @@ use valite_core::{
     engine::{CallsiteConfig, ReplayConfig, TriageConfig},
     grader::GraderSpec,
     privacy::{PrivacyConfig, TenantPolicy},
+    promotion::AliasConfig,
 };
 use valite_judge::RubricConfig;
 use valite_providers::{
@@ -51,6 +52,8 @@ pub struct Config {
     pub privacy: PrivacyConfig,
     /// What may be done with each tenant's data.
     pub tenants: BTreeMap<String, TenantPolicy>,
+    /// Names that clients use in place of a model.
+    pub aliases: BTreeMap<String, AliasConfig>,
 }
 
 impl Config {

@@ -6,6 +6,7 @@ use valite_core::{
     Engine, Grader, SetupError, Store,
     engine::{EngineBuilder, JudgeChoice},
     privacy::{Privacy, Secret},
+    promotion::SigningKey,
 };
 use valite_graders::{Graders, TokenF1, detect};
 use valite_judge::Rubric;
@@ -15,6 +16,8 @@ use crate::{Config, Failure};
 
 /// The variable that holds the secret behind pseudonyms, for those who keep it out of the state.
 const SECRET: &str = "VALITE_SECRET";
+/// The variable that holds the key that signs the ledger.
+const SIGNING_KEY: &str = "VALITE_SIGNING_KEY";
 
 /// A config, and the parts that are built from it.
 pub struct Setup {
@@ -59,6 +62,7 @@ impl Setup {
             .dialects(DIALECTS)
             .graders(self.graders()?)
             .proxy(TokenF1)
+            .signing_key(Self::signing_key()?)
             .seed(config.seed)
             .triage(config.triage.clone())
             .replay(config.replay.clone());
@@ -78,7 +82,17 @@ impl Setup {
             }
             engine = engine.callsite(name, callsite.clone());
         }
+        for (name, alias) in &config.aliases {
+            engine = engine.alias(name, alias.clone());
+        }
         Ok(engine)
+    }
+
+    /// The key that signs the ledger, if the environment has one.
+    pub fn signing_key() -> Result<Option<SigningKey>, SetupError> {
+        let key = env::var_os(SIGNING_KEY).filter(|key| !key.is_empty());
+        let key = key.map(|key| key.to_string_lossy().parse()).transpose();
+        key.map_err(|error: SetupError| error.at(SIGNING_KEY))
     }
 
     fn graders(&self) -> Result<Graders, SetupError> {

@@ -35,6 +35,8 @@ mod money;
 pub mod pricing;
 #[cfg(feature = "engine")]
 pub mod privacy;
+#[cfg(feature = "engine")]
+pub mod promotion;
 pub mod prompt;
 pub mod provider;
 mod reply;

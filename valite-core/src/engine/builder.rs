@@ -7,6 +7,7 @@ use crate::{
     grader::GraderFactory,
     pricing::NoPrices,
     privacy::Privacy,
+    promotion::{AliasConfig, Ledger, SigningKey},
     provider::{Executor, InProcess, Models},
     store::MemoryStore,
 };
@@ -45,6 +46,8 @@ impl EngineBuilder<Unsettled> {
             triage: TriageConfig::default(),
             replay: ReplayConfig::default(),
             callsites: BTreeMap::new(),
+            aliases: BTreeMap::new(),
+            signing_key: None,
             progress: Arc::new(|_| ()),
             interrupt: Interrupt::default(),
         };
@@ -149,6 +152,18 @@ impl<P> EngineBuilder<P> {
         self
     }
 
+    /// Adds an alias, which clients can then give as their model.
+    pub fn alias(mut self, name: impl Into<String>, config: AliasConfig) -> Self {
+        self.parts.aliases.insert(name.into(), config);
+        self
+    }
+
+    /// Sets the key that signs promotions and rollbacks. By default they are unsigned.
+    pub fn signing_key(mut self, key: impl Into<Option<SigningKey>>) -> Self {
+        self.parts.signing_key = key.into();
+        self
+    }
+
     /// Calls `report` as paid work advances. It should return quickly.
     pub fn progress(mut self, report: impl Fn(&Progress) + Send + Sync + 'static) -> Self {
         self.parts.progress = Arc::new(report);
@@ -172,7 +187,10 @@ impl EngineBuilder<Arc<Privacy>> {
             let settings = parts.replay.overridden_by(callsite);
             settings.validate().map_err(|error| error.at(format_args!("[callsites.{name:?}]")))?;
         }
-        Ok(Engine { parts: Arc::new(parts), privacy })
+        let ledger = Ledger::new(Arc::clone(&parts.store), parts.signing_key.clone());
+        let engine = Engine { parts: Arc::new(parts), privacy, ledger };
+        engine.ledger.start_from(engine.configured_routes()?);
+        Ok(engine)
     }
 }
 

@@ -1,4 +1,4 @@
-use crate::{SetupError, source::SourceError, store::StoreError};
+use crate::{SetupError, promotion::Refusal, source::SourceError, store::StoreError};
 
 /// Why the engine has no result at all. Work that ends early with a partial result is no error.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -16,6 +16,9 @@ pub enum EngineError {
     /// Some numbers allow no honest statistic.
     #[error(transparent)]
     Statistics(#[from] valite_stats::Error),
+    /// A route may not change as asked.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
     /// The work was interrupted before there was anything to report.
     #[error("interrupted before anything was sent")]
     Interrupted,

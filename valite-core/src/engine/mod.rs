@@ -20,6 +20,7 @@ use crate::{
     compliance::Contracts,
     grader::{GraderFactory, GraderSpec},
     privacy::Privacy,
+    promotion::{AliasConfig, Ledger, SigningKey},
     provider::{Executor, Models},
 };
 
@@ -31,6 +32,7 @@ use crate::{
 pub struct Engine {
     pub(crate) parts: Arc<Parts>,
     privacy: Arc<Privacy>,
+    pub(crate) ledger: Ledger,
 }
 
 pub(crate) struct Parts {
@@ -50,6 +52,8 @@ pub(crate) struct Parts {
     pub(crate) triage: TriageConfig,
     pub(crate) replay: ReplayConfig,
     pub(crate) callsites: BTreeMap<String, CallsiteConfig>,
+    pub(crate) aliases: BTreeMap<String, AliasConfig>,
+    signing_key: Option<SigningKey>,
     pub(crate) progress: Arc<dyn Fn(&Progress) + Send + Sync>,
     pub(crate) interrupt: Interrupt,
 }

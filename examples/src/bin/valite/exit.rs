@@ -47,6 +47,7 @@ impl Exit {
             Some(EngineError::Interrupted | EngineError::Store(StoreError::Unavailable(_))) => {
                 Self::StoppedEarly
             }
+            Some(EngineError::Refused(_)) => Self::NotPassed,
             _ => Self::BadInput,
         }
     }

@@ -1,0 +1,180 @@
+//! Which model serves an alias, and the record of why.
+//!
+//! The [`Ledger`] is one hash-chained series of records, and each record states the [`Route`] that
+//! it leaves behind. [`Routes`] are nothing but the last such statement for each name, so a route
+//! cannot change without its record, and of two writers who saw the same routes only one succeeds.
+//!
+//! A gateway polls [`Engine::routes`], keeps the answer, and asks it on each request:
+//!
+//! ```
+//! # async fn serve(engine: valite_core::Engine) -> Result<(), valite_core::engine::EngineError> {
+//! let routes = engine.routes().await?;
+//! if let Some(route) = routes.alias("support-fast") {
+//!     let choice = route.choose(Some("acme"), "conversation-17");
+//!     assert!(choice.target.model.contains('/'));
+//! }
+//! # Ok(()) }
+//! ```
+
+mod ledger;
+mod record;
+mod revise;
+mod route;
+mod routes;
+mod signing;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    ledger::Ledger,
+    record::{Action, Approval, Entry, Move, Record, Recorded, Rollout},
+    route::{Audience, Canary, Choice, Route, Scope, Serving, Subject, Target},
+    routes::Routes,
+    signing::{PublicKey, Signature, SigningKey},
+};
+use crate::{Engine, SetupError, Warning, engine::EngineError};
+
+/// An `[aliases.NAME]` section.
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AliasConfig {
+    /// The model behind the alias until its first promotion. After that the ledger decides.
+    pub model: String,
+    /// Who answers for the alias. Promotions record it.
+    pub owner: Option<String>,
+}
+
+impl AliasConfig {
+    /// An alias that starts at `model`.
+    pub fn new(model: impl Into<String>) -> Self {
+        Self { model: model.into(), owner: None }
+    }
+}
+
+/// Why a route was not changed.
+#[derive(Clone, Debug, Eq, PartialEq, Serialize, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Refusal {
+    /// A stable name in snake case, for programs.
+    pub code: &'static str,
+    /// The cause and the next step, for people.
+    pub message: String,
+}
+
+fn refuse<T>(code: &'static str, message: impl Into<String>) -> Result<T, EngineError> {
+    Err(Refusal { code, message: message.into() }.into())
+}
+
+/// What serves an alias or a routed callsite now.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Resolution {
+    /// The alias or callsite.
+    pub alias: String,
+    /// The tenant that was asked about.
+    pub tenant: Option<String>,
+    /// The model. Under a canary by share, it is the control.
+    #[serde(flatten)]
+    pub target: Target,
+    /// The promotion that put it there, unless it has been there from the start.
+    pub promotion: Option<String>,
+    /// The alias's canary, whether or not this tenant is in it.
+    pub canary: Option<Canary>,
+    /// The tenants that have a route of their own, when no one tenant was asked about.
+    pub tenants: BTreeMap<String, Serving>,
+    /// What to know.
+    pub warnings: Vec<Warning>,
+}
+
+impl Engine {
+    /// The record of promotions.
+    pub fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// The routes in force. Only new records are read, so this is cheap to poll.
+    pub async fn routes(&self) -> Result<Routes, EngineError> {
+        Ok(self.ledger.routes().await?)
+    }
+
+    /// What serves `alias`, or a routed callsite, for `tenant`.
+    pub async fn route(
+        &self,
+        alias: &str,
+        tenant: Option<&str>,
+    ) -> Result<Resolution, EngineError> {
+        let routes = self.routes().await?;
+        let route = routes.require(alias)?;
+        let serving = route.serving(tenant);
+        let mut warnings = Vec::from_iter(routes.damage_warning());
+        warnings.extend(self.disagreement(alias, route, &serving.target));
+        Ok(Resolution {
+            alias: alias.to_owned(),
+            tenant: tenant.map(str::to_owned),
+            target: serving.target,
+            promotion: serving.promotion,
+            canary: route.canary.clone(),
+            tenants: if tenant.is_none() { route.stable.tenants.clone() } else { BTreeMap::new() },
+            warnings,
+        })
+    }
+
+    /// Undoes the last promotion of `alias` that is still in force. See [`Ledger::rollback`].
+    pub async fn rollback(&self, alias: &str, by: &Approval) -> Result<Recorded, EngineError> {
+        self.ledger.rollback(alias, by).await
+    }
+
+    /// Ends the canary of `alias` by giving its model to all of `scope`.
+    pub async fn expand(
+        &self,
+        alias: &str,
+        scope: &Scope,
+        by: &Approval,
+    ) -> Result<Recorded, EngineError> {
+        let routes = self.routes().await?;
+        let Some(canary) = &routes.require(alias)?.canary else {
+            return refuse("no_canary", format!("`{alias}` has no canary to expand"));
+        };
+        self.ledger.expand(alias, &canary.promotion, scope, by).await
+    }
+
+    /// Freezes what the config says today about the model called `name`.
+    pub fn target(&self, name: &str) -> Result<Target, SetupError> {
+        Ok(Target::of(self.model(name)?.info()))
+    }
+
+    /// The routes before any record: the config's aliases, and its anchors.
+    pub(crate) fn configured_routes(&self) -> Result<Routes, SetupError> {
+        let aliases = self.parts.aliases.iter().map(|(name, alias)| {
+            let target = self.target(&alias.model);
+            let target = target.map_err(|error| error.at(format_args!("[aliases.{name}]")))?;
+            Ok((name.clone(), Route::new(Subject::Alias, target)))
+        });
+        let anchors = self.parts.callsites.keys().filter(|name| self.is_anchor(name)).cloned();
+        Ok(Routes::configured(aliases.collect::<Result<_, SetupError>>()?, anchors.collect()))
+    }
+
+    /// Where the config would lead its reader to expect something other than `live`.
+    fn disagreement(&self, alias: &str, route: &Route, live: &Target) -> Option<Warning> {
+        if route.subject != Subject::Alias && self.is_anchor(alias) {
+            let message = format!(
+                "`{alias}` is now an anchor, so gateways leave its requests alone; \
+                 `valite rollback` ends its route"
+            );
+            return Some(Warning::new("anchor", message));
+        }
+        let configured = &self.parts.aliases.get(alias)?.model;
+        let ignored = route.undo.is_none() && !self.target(configured).ok()?.is_same_model(live);
+        ignored.then(|| {
+            let message = format!(
+                "the config gives `{alias}` the model `{configured}`, but the ledger governs it; \
+                 change it with `valite evaluate` and `valite promote`"
+            );
+            Warning::new("config_ignored", message)
+        })
+    }
+}
