@@ -18,6 +18,8 @@
 #[cfg(feature = "engine")]
 pub mod calibration;
 pub mod call;
+#[cfg(feature = "engine")]
+pub mod canary;
 #[cfg(feature = "compliance")]
 pub mod compliance;
 #[cfg(feature = "engine")]

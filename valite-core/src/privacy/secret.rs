@@ -41,7 +41,7 @@ impl Secret {
 
     /// A hasher that only a holder of the secret can reproduce. Its fields carry their lengths, so
     /// no hash can be extended into another.
-    pub(super) fn hasher(&self) -> Hasher {
+    pub(crate) fn hasher(&self) -> Hasher {
         let mut hasher = Hasher::new("pseudonym");
         hasher.field(self.0);
         hasher
