@@ -16,6 +16,8 @@
 //! ```
 
 #[cfg(feature = "engine")]
+pub mod bar;
+#[cfg(feature = "engine")]
 pub mod calibration;
 pub mod call;
 #[cfg(feature = "engine")]
@@ -29,6 +31,7 @@ pub mod dialect;
 mod digest;
 #[cfg(feature = "engine")]
 pub mod engine;
+pub mod eval;
 pub mod grader;
 pub mod judge;
 #[cfg(feature = "engine")]

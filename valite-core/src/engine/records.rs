@@ -17,6 +17,16 @@ pub async fn latest<T: DeserializeOwned>(
     Ok(Some((record.version, serde_json::from_str(&record.body)?)))
 }
 
+/// Every value of a series, oldest first.
+pub async fn all<T: DeserializeOwned>(
+    store: &dyn Store,
+    kind: &str,
+    name: &str,
+) -> Result<Vec<T>, StoreError> {
+    let records = store.history(kind, name, 0, u32::MAX).await?;
+    records.iter().map(|record| Ok(serde_json::from_str(&record.body)?)).collect()
+}
+
 /// Adds a value to the end of a series, whoever else is adding to it, and returns its version.
 pub async fn push<T: Serialize + Sync>(
     store: &dyn Store,

@@ -89,7 +89,7 @@ impl Routes {
         Some(Warning::new("ledger_damaged", message))
     }
 
-    pub(super) fn require(&self, name: &str) -> Result<&Route, SetupError> {
+    pub(crate) fn require(&self, name: &str) -> Result<&Route, SetupError> {
         let known = self.by_name.keys().map(String::as_str);
         self.get(name).ok_or_else(|| SetupError::unknown("alias or routed callsite", name, known))
     }

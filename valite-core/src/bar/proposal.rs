@@ -1,0 +1,65 @@
+//! What a check is a check of.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{Engine, engine::EngineError, promotion::Target};
+
+/// The change that a candidate's scores were measured with. A check vouches for nothing else.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case", tag = "kind")]
+pub enum Proposal {
+    /// None is named, so the check can gate a build but not a promotion.
+    Unstated,
+    /// Another model behind an alias.
+    Alias {
+        /// The alias.
+        alias: String,
+        /// The model.
+        candidate: Target,
+    },
+    /// The routing plan of a replay.
+    Plan {
+        /// The replay's id.
+        run: String,
+        /// The model for each callsite.
+        routes: BTreeMap<String, Target>,
+    },
+}
+
+impl Proposal {
+    /// The JSON that an eval applies: each route's model by name, and in full under `targets`.
+    pub(super) fn plan(&self) -> String {
+        let targets: BTreeMap<_, _> = match self {
+            Self::Unstated => BTreeMap::new(),
+            Self::Alias { alias, candidate } => [(alias, candidate)].into(),
+            Self::Plan { routes, .. } => routes.iter().collect(),
+        };
+        let routes: BTreeMap<_, _> = targets.iter().map(|(name, it)| (name, &it.name)).collect();
+        json!({"routes": routes, "targets": targets}).to_string()
+    }
+}
+
+impl fmt::Display for Proposal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unstated => f.write_str("no stated change"),
+            Self::Alias { alias, candidate } => write!(f, "`{}` behind `{alias}`", candidate.name),
+            Self::Plan { run, .. } => write!(f, "the plan of run {run}"),
+        }
+    }
+}
+
+impl Engine {
+    /// The proposal to put the model called `candidate` behind `alias`.
+    pub async fn propose_alias(
+        &self,
+        alias: &str,
+        candidate: &str,
+    ) -> Result<Proposal, EngineError> {
+        self.routes().await?.require(alias)?;
+        Ok(Proposal::Alias { alias: alias.to_owned(), candidate: self.target(candidate)? })
+    }
+}
