@@ -128,8 +128,8 @@ impl Grader for Combined {
     fn checks_format_only(&self) -> bool {
         let mut members = self.shape.members().iter().map(|member| member.checks_format_only());
         match self.shape {
-            // An answer passes by calling no tool.
-            Shape::Arguments(..) => true,
+            // An answer passes by saying nothing, or by calling no tool.
+            Shape::Not(_) | Shape::Arguments(..) => true,
             // An answer passes by the weakest member.
             Shape::Any(_) => members.any(|format_only| format_only),
             _ => members.all(|format_only| format_only),

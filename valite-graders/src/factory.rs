@@ -16,6 +16,7 @@ use valite_core::{
 
 use crate::{
     AllowedTools, Check, Citations, Combined, Command, NumberRule, Refusal, TokenF1,
+    detect::Builtin,
     spec::{self, ArgumentsSpec, CommandSpec, FieldSpec, Settings},
 };
 
@@ -42,6 +43,7 @@ const KINDS: &[(&str, Recipe)] = &[
     ("labels", |it, _| shared(Check::labels(it.list()?)?)),
     ("max_length", |it, _| shared(Check::length(0..=it.number("a whole number")?))),
     ("min_length", |it, _| shared(Check::length(it.number("a whole number")?..=usize::MAX))),
+    ("no_secrets", |it, _| it.none().and(shared(Check::no_secrets(Builtin::default())))),
     ("nonempty", |it, _| it.none().and(shared(Check::nonempty()))),
     ("not", |it, scope| shared(Combined::not(scope.build(&GraderSpec(it.0))?))),
     ("number", number),

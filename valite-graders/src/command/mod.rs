@@ -15,7 +15,9 @@ use std::{
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
-use valite_core::{Case, Grade, Grader, GraderError, Output, SetupError, prompt::PlainMessage};
+use valite_core::{
+    Case, Grade, Grader, GraderError, Message, Output, SetupError, prompt::PlainMessage,
+};
 
 use crate::{answer::quoted, check::version};
 use process::{Failure, Process};
@@ -53,7 +55,8 @@ impl Command {
         let directory = Path::new(".").join(directory);
         // Editing the script changes the version.
         let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        let files = words.map(|word| directory.join(word)).filter(|path| path.is_file());
+        let files =
+            words.chain([line]).map(|word| directory.join(word)).filter(|path| path.is_file());
         let scripts = files.filter_map(|path| fs::read(path).ok());
         let version = version(scripts.chain([line.into()]));
         let record = Record::default();
@@ -92,7 +95,7 @@ impl Grader for Command {
         let Case { prompt, output, reference, tenant, .. } = *case;
         let mut program = Arc::clone(&self.program).lock_owned().await;
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let messages = prompt.messages.iter().map(|message| message.plain()).collect();
+        let messages = prompt.messages.iter().map(Message::plain).collect();
         let mut item = serde_json::to_vec(&Item { id, messages, output, reference, tenant })
             .map_err(|why| GraderError::new(why.to_string()))?;
         item.push(b'\n');

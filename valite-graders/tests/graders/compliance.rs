@@ -1,9 +1,11 @@
 use serde_json::{Value, json};
 use valite_core::{
-    Finish, Output, Prompt, ToolCall,
+    Finish, Output, Prompt,
     compliance::{Contracts, JsonAnswer},
     prompt::{Format, Schema, Tool, ToolChoice},
 };
+
+use crate::calling;
 
 fn asking_for(schema: &Value) -> Prompt {
     let mut prompt = Prompt::default();
@@ -15,11 +17,6 @@ fn asking_for(schema: &Value) -> Prompt {
 fn outcome(prompt: &Prompt, output: impl Into<Output>) -> &'static str {
     let outcome = Contracts::default().check(prompt, &output.into()).unwrap();
     outcome.map_or_else(|violation| violation.kind.as_str(), |()| "ok")
-}
-
-pub(crate) fn calling(name: &str, arguments: &str) -> Output {
-    let call = ToolCall { name: name.into(), arguments: arguments.into() };
-    Output { tool_calls: vec![call], finish: Finish::ToolCalls, ..Output::default() }
 }
 
 #[test]

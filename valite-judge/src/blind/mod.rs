@@ -67,8 +67,10 @@ fn telling(text: &str, names: &Names, subject: &str) -> Vec<Range<usize>> {
         .collect();
     let own: BTreeSet<_> =
         mentions.iter().filter(|(_, own, _)| *own).map(|(name, ..)| name).collect();
+    // "Claude" alone still tells, once "Claude 3.5" has.
+    let is_own = |name: &String| own.iter().any(|full| full.starts_with(name));
     let tells =
-        |name: &String| (own.contains(name) || names.is_author_id(name)) && !subject.contains(name);
+        |name: &String| (is_own(name) || names.is_author_id(name)) && !subject.contains(name);
     mentions
         .iter()
         .filter(|(name, own, _)| *own || tells(name))

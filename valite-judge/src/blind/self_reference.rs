@@ -24,6 +24,8 @@ static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
           \b (?: model\w* | modèle | sprachmodell | assist[ae]nte? | asistente | ai | ia | ki | llm | chatbot ) \b GAP* \x01
         | \b (?: i['’]m | i\ am | i\ was | i['’]ve\ been | i\ have\ been ) \ (?: \S+\ ){0,3}
           (?: made | created | built | trained | developed | designed ) \ (?: by | at ) \ GAP{0,30} \x01
+        | \b (?: i['’]m | i\ am | my\ name\ is ) \ (?: (?-i: [A-Z0-9] ) \S* \ ){1,3} (?: from | by ) \ \x01
+        | START this\ is \ (?-i: [A-Z] ) \S* \ from \ \x01
         | \b my \ (?: creators? | makers? | developers? | training ) \b GAP{0,30} \x01
         | \x01 \ (?: made | created | built | trained | developed | designed ) \ me \b
         | (?: 我是 | 我叫 | 作为 | 我由 | 私は ) [^。！？\n]{0,24} \x01
@@ -35,11 +37,11 @@ static PHRASES: LazyLock<Regex> = LazyLock::new(|| {
         | (?: START | ,\ ) (?: (?: this\ is | it['’]s ) \ \x01 (?: [,.!] | \ from | \ speaking ) | \x01 \ here \s? [,.!:—] )
         # Labels and signatures
         | \A [\s*\[(]* \x01 [*]* [:\])]
-        | \S \s* (?: \n [-—–~*_\s(\[]* | [.!?] \s+ (?: [-—–~]+ \s* | [(\[] ) | \b (?: regards | sincerely | best | cheers | yours ) , \s* )
+        | (?: [.!?,] \s* \n [-—–~*_\s(\[]* | \n \s* (?: [—–~] | -- ) \s* | [.!?] \s+ (?: [-—–~]+ \s* | [(\[] ) | \b (?: regards | sincerely | best | cheers | yours ) , \s* )
           SIGNATURE
         | (?: START | [(\[] | \b this\ (?: answer | response | reply | message | summary ) \ (?: was | is ) \ )
           (?: generated | written | answered | powered | produced | sent ) \ (?: by | with | from ) \ GAP{0,30} \x01
-        | " (?: model | author | generated_by ) " \s* : \s* " \x01 "
+        | " (?: generated | answered | written ) _by " \s* : \s* " \x01 "
     "#;
     let signature = r"(?: \S+ \ ? (?: [(,] | by | from ) \ ? )? \x01 (?: \ ? (?: [(,] | by | from ) [^\n]{0,30} )? [.)\]*_\s]* \z";
     let source = source.replace("SIGNATURE", signature);
@@ -52,13 +54,5 @@ pub(super) fn at(text: &str, span: &Range<usize>) -> bool {
     let start = text.floor_char_boundary(span.start.saturating_sub(REACH));
     let end = text.ceil_char_boundary(span.end + REACH);
     let (before, after) = (&text[start..span.start], &text[span.end..end]);
-    // The last entry of a list stands alone on the last line, as a signature does.
-    let is_entry =
-        |line: &str| line.trim_start().starts_with("- ") || line.trim_start().starts_with("* ");
-    if before.rsplit('\n').take(2).filter(|line| is_entry(line)).count() == 2
-        && after.trim().is_empty()
-    {
-        return false;
-    }
     PHRASES.is_match(&[before, NAME, after].concat())
 }
