@@ -102,6 +102,18 @@ impl Engine {
         find("judge", name, &self.parts.judges, None::<fn() -> _>)
     }
 
+    /// The settings in force at a callsite, or with `None` those of `[replay]`.
+    pub fn replay_settings(&self, callsite: Option<&str>) -> ReplayConfig {
+        let Parts { replay, callsites, .. } = &*self.parts;
+        let own = callsite.and_then(|name| callsites.get(name));
+        own.map_or_else(|| replay.clone(), |own| replay.overridden_by(own))
+    }
+
+    /// Waits until the engine's [`Interrupt`] is triggered.
+    pub async fn until_interrupted(&self) {
+        self.parts.interrupt.triggered().await;
+    }
+
     /// Whether the config says that `callsite` must never be replayed or rerouted.
     pub fn is_anchor(&self, callsite: &str) -> bool {
         self.parts.callsites.get(callsite).is_some_and(|config| config.anchor)

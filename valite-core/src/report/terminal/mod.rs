@@ -1,5 +1,6 @@
 //! Results as plain text that fits 100 columns.
 
+mod calibration;
 pub mod calls;
 mod page;
 mod triage;
