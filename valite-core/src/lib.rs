@@ -32,6 +32,7 @@ mod digest;
 #[cfg(feature = "engine")]
 pub mod engine;
 pub mod eval;
+mod executor;
 pub mod grader;
 pub mod judge;
 #[cfg(feature = "engine")]

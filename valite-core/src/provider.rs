@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use crate::executor::{Executor, InProcess, Order, Uncollected};
 use crate::{Call, Dialect, Prompt, Reply, SetupError, dialect::Neutral};
 
 /// One model at one endpoint.
@@ -39,29 +40,6 @@ pub trait Models: Send + Sync {
     /// The families of a model that a log names. Empty when they are unknown.
     fn families(&self, _model: &str) -> Vec<String> {
         Vec::new()
-    }
-}
-
-/// Carries a prepared request to a model: in this process, or through a queue to a worker.
-#[async_trait]
-pub trait Executor: Send + Sync {
-    /// Sends `request` to `model`, and waits for the reply.
-    async fn send(&self, model: &dyn Provider, request: &Prepared) -> Result<Reply, ProviderError>;
-
-    /// How many requests to `model` are worth having under way at once.
-    fn concurrency(&self, model: &ModelInfo) -> usize {
-        model.concurrency
-    }
-}
-
-/// Sends requests from this process.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct InProcess;
-
-#[async_trait]
-impl Executor for InProcess {
-    async fn send(&self, model: &dyn Provider, request: &Prepared) -> Result<Reply, ProviderError> {
-        model.send(request).await
     }
 }
 
@@ -114,6 +92,8 @@ pub struct ModelInfo {
     pub requests_per_minute: Option<u32>,
     /// The configured limit on tokens a minute.
     pub tokens_per_minute: Option<u32>,
+    /// How often a call is tried again after an outage.
+    pub retries: u32,
 }
 
 impl ModelInfo {
@@ -132,6 +112,7 @@ impl ModelInfo {
             concurrency: 16,
             requests_per_minute: None,
             tokens_per_minute: None,
+            retries: 4,
         }
     }
 }

@@ -21,7 +21,7 @@ use crate::{
     grader::{GraderFactory, GraderSpec},
     privacy::Privacy,
     promotion::{AliasConfig, Ledger, SigningKey},
-    provider::{Executor, Models},
+    provider::{Executor, ModelInfo, Models},
 };
 
 /// Runs the workflow over the parts that it was built from. Clones share everything.
@@ -88,6 +88,17 @@ impl Engine {
     pub fn model(&self, name: &str) -> Result<Arc<dyn Provider>, SetupError> {
         let Parts { providers, models, .. } = &*self.parts;
         find("model", name, providers, models.as_ref().map(|models| || models.get(name)))
+    }
+
+    /// Checks that a request to `model` could be sent. Use it in place of [`Provider::ready`],
+    /// since the key may be in a worker's hands.
+    pub fn ready(&self, model: &dyn Provider) -> Result<(), SetupError> {
+        self.parts.executor.ready(model)
+    }
+
+    /// How many requests to `model` are worth having under way. It grows as workers join.
+    pub fn concurrency(&self, model: &ModelInfo) -> usize {
+        self.parts.executor.concurrency(model).max(1)
     }
 
     /// The grader that `spec` names or describes.

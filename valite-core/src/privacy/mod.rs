@@ -79,6 +79,11 @@ impl Privacy {
         tenant.map_or(Ok(()), |tenant| self.policies.permits(tenant, model))
     }
 
+    /// Whether a tenant's data may be processed in some regions only.
+    pub fn confines(&self, tenant: Option<&str>) -> bool {
+        tenant.is_some_and(|tenant| self.policies.confines(tenant))
+    }
+
     /// Admits a call and redacts it. Only the sensitive values change.
     pub fn clear(&self, mut call: Call, now: Timestamp) -> Result<Cleared, Blocked> {
         let prompt = call.prompt().map_err(|_| Blocked::Unreadable)?;

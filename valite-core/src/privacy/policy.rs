@@ -54,6 +54,10 @@ impl Policies {
         })
     }
 
+    pub(super) fn confines(&self, tenant: &str) -> bool {
+        self.consenting(tenant).is_ok_and(|policy| policy.regions.is_some())
+    }
+
     pub(super) fn expired(&self, tenant: &str, now: Timestamp) -> Option<Erasure> {
         let before = match self.consenting(tenant) {
             Ok(policy) => Some(cutoff(policy.retention_days?, now)),

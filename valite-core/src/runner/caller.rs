@@ -7,13 +7,13 @@ use std::sync::{
 
 use async_trait::async_trait;
 use tokio::time::Instant;
+use tracing::Instrument;
 
-use super::{Answer, Cause, Halt, Session, lock, model::Model};
+use super::{Answer, Cause, Halt, Session, entry, lock, model::Model, telemetry};
 use crate::{
     Digest, Engine, Money, Prompt, Reply,
-    provider::{Ask, Fault, Prepared, ProviderError, Request},
+    provider::{Ask, Fault, Order, Prepared, ProviderError, Request},
     sample::Replayable,
-    store::Entry,
 };
 
 /// A switch that stops [`Caller`]s from paying for anything more, once their answers are not
@@ -135,7 +135,10 @@ impl Caller {
             self.send(&model, &request, key)
         });
         let answer = answer.await?.clone();
-        lock(&shared.spending).reused += u64::from(!sent);
+        if !sent {
+            lock(&shared.spending).reused += 1;
+            telemetry::reused(info);
+        }
         answer
     }
 
@@ -147,7 +150,7 @@ impl Caller {
         key: Digest,
     ) -> Result<Answer, ProviderError> {
         let shared = &self.session.0;
-        let _slot = model.slots.acquire().await;
+        let _slot = model.slot(&shared.engine).await;
         let hold = shared.budget.hold(|| model.quote(&request.prompt)).await;
         if self.withdrawal.as_ref().is_some_and(|switch| switch.0.load(Ordering::Relaxed)) {
             return Err(self.hold_back(None));
@@ -163,8 +166,13 @@ impl Caller {
             return Err(self.hold_back(Some(Halt::new(Cause::Budget, message))));
         };
 
+        let (info, owner) = (model.provider.info(), self.call.owner());
+        let resident = shared.engine.privacy().confines(owner.tenant.as_deref());
+        let order =
+            Order { key, call: self.call.identity(), run: shared.run.clone(), owner, resident };
         let began = Instant::now();
-        let answer = shared.engine.parts.executor.send(&*model.provider, request).await;
+        let sending = shared.engine.parts.executor.send(&*model.provider, request, &order);
+        let answer = sending.instrument(telemetry::span(&order, info)).await;
         let answer = answer.map(|mut reply| {
             reply.latency_ms.get_or_insert_with(|| began.elapsed().as_secs_f64() * 1000.0);
             Arc::new(reply)
@@ -172,7 +180,7 @@ impl Caller {
 
         let cost = match &answer {
             Ok(reply) => {
-                let cost = shared.engine.pricing().reply_cost(model.provider.info(), reply);
+                let cost = shared.engine.pricing().reply_cost(info, reply);
                 // A reply with no token counts was not free, so the budget is charged anyway.
                 let charged = cost.unwrap_or_else(|| model.usual_cost(&request.prompt));
                 model.note_cost(charged);
@@ -182,11 +190,11 @@ impl Caller {
             Err(_) => Some(Money::ZERO),
         };
         self.account_for(cost);
+        telemetry::sent(info, &answer, cost);
         if answer.as_ref().err().is_none_or(|error| error.fault == Fault::Rejected)
             && let Ok(body) = serde_json::to_string(&answer)
         {
-            let (call, owner) = (self.call.identity(), self.call.owner());
-            shared.journal.write(Entry { key, call, run: shared.run.clone(), cost, owner, body });
+            shared.journal.write(entry(order, cost, body));
         }
         Ok(answer)
     }

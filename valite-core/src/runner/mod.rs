@@ -6,6 +6,7 @@
 mod budget;
 mod caller;
 mod model;
+mod telemetry;
 mod writer;
 
 use std::{
@@ -25,9 +26,9 @@ use writer::Writer;
 use crate::{
     Digest, Engine, Hasher, Money, Reply, SetupError,
     engine::{EngineError, Progress},
-    provider::{ModelInfo, Prepared, ProviderError},
+    provider::{ModelInfo, Order, Prepared, ProviderError, Uncollected},
     sample::Replayable,
-    store::StoreError,
+    store::{Entry, StoreError},
 };
 
 type Answer = Result<Arc<Reply>, ProviderError>;
@@ -119,6 +120,7 @@ impl Engine {
         calls: &[&Replayable],
     ) -> Result<Session, EngineError> {
         let calls: Vec<Digest> = calls.iter().map(|call| call.identity()).collect();
+        self.collect(run).await?;
         let known_usd = self.store().spent(run).await?;
         let mut spending = Spending { known_usd, ..Spending::default() };
         let mut answers = HashMap::new();
@@ -138,6 +140,22 @@ impl Engine {
             spending: Mutex::new(spending),
         })))
     }
+
+    /// Journals what workers answered after the run was cut off, so that its budget counts that.
+    async fn collect(&self, run: &str) -> Result<(), StoreError> {
+        let mut entries = Vec::new();
+        for Uncollected { order, model, answer } in self.parts.executor.uncollected(run).await? {
+            let cost = answer.as_ref().map_or(Some(Money::ZERO), |reply| {
+                self.pricing().reply_cost(self.model(&model).ok()?.info(), reply)
+            });
+            entries.push(entry(order, cost, serde_json::to_string(&answer)?));
+        }
+        if entries.is_empty() { Ok(()) } else { self.store().record(&entries).await }
+    }
+}
+
+fn entry(Order { key, call, run, owner, .. }: Order, cost: Option<Money>, body: String) -> Entry {
+    Entry { key, call, run, cost, owner, body }
 }
 
 impl Session {

@@ -1,8 +1,11 @@
 //! A model as one session uses it: with its price, and a bound on its calls in flight.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{
+    Arc, Mutex,
+    atomic::{AtomicUsize, Ordering},
+};
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::{budget::Quote, lock};
 use crate::{
@@ -17,7 +20,8 @@ const UNTRIED: Usage = Usage::new(100_000, 32_000);
 
 pub(super) struct Model {
     pub(super) provider: Arc<dyn Provider>,
-    pub(super) slots: Semaphore,
+    slots: Semaphore,
+    width: AtomicUsize,
     price: Option<Arc<Price>>,
     dearest_call: Mutex<Option<Money>>,
 }
@@ -25,13 +29,28 @@ pub(super) struct Model {
 impl Model {
     pub(super) fn new(engine: &Engine, provider: Arc<dyn Provider>) -> Self {
         let info = provider.info();
-        let concurrency = engine.parts.executor.concurrency(info);
         Self {
-            slots: Semaphore::new(concurrency.clamp(1, Semaphore::MAX_PERMITS)),
+            slots: Semaphore::new(0),
+            width: AtomicUsize::new(0),
             price: engine.pricing().price(&PriceQuery::of(info)),
             dearest_call: Mutex::new(None),
             provider,
         }
+    }
+
+    /// Waits for the right to have one call in flight.
+    pub(super) async fn slot(&self, engine: &Engine) -> Option<SemaphorePermit<'_>> {
+        self.widen(engine);
+        let slot = self.slots.acquire().await.ok();
+        // For the calls that still wait, in case workers have joined meanwhile.
+        self.widen(engine);
+        slot
+    }
+
+    fn widen(&self, engine: &Engine) {
+        let width = engine.concurrency(self.provider.info()).min(Semaphore::MAX_PERMITS);
+        let more = width.saturating_sub(self.width.fetch_max(width, Ordering::Relaxed));
+        self.slots.add_permits(more);
     }
 
     /// What a call might cost. Without a price, only the costs that the provider states are known.

@@ -39,7 +39,6 @@ use crate::{
     resilience::{Breaker, Gate, Retry, lock},
 };
 
-const DEFAULT_RETRIES: u32 = 4;
 /// A server that is reached without TLS is close by, so its refusal of a key comes this quickly.
 const NEARBY_GRACE: Duration = Duration::from_millis(120);
 
@@ -104,23 +103,32 @@ impl Registry {
         Ok(Endpoint::new(info, access))
     }
 
-    fn build(&self, name: &str) -> Result<Arc<dyn Provider>, SetupError> {
+    /// The model called `name`, without retries or limits, for a worker: its coordinator has those.
+    pub fn bare(&self, name: &str) -> Result<Arc<dyn Provider>, SetupError> {
+        Ok(Arc::new(self.http(name)?))
+    }
+
+    fn http(&self, name: &str) -> Result<HttpProvider, SetupError> {
         let service = self.directory.resolve(name)?.service;
         let endpoint = self.endpoint(name)?;
-        let limits = service.limits(endpoint.info());
         let price = self.pricing.price(&PriceQuery::of(endpoint.info()));
         let (directory, vendor) = (Arc::clone(&self.directory), service.vendor.clone());
-        let http = HttpProvider {
+        Ok(HttpProvider {
             endpoint,
             host: service.base.host_and_port(),
             max_output_tokens: price.and_then(|price| price.max_output_tokens),
             compatible_tools: service.config.compatible_tools,
             served: Box::new(move |request| directory.served_by(&vendor, request)),
             adaptations: Adaptations::default(),
-        };
+        })
+    }
+
+    fn build(&self, name: &str) -> Result<Arc<dyn Provider>, SetupError> {
+        let service = self.directory.resolve(name)?.service;
+        let http = self.http(name)?;
+        let (limits, retries) = (service.limits(http.info()), http.info().retries);
         let gate = Gate::new(http, limits);
         let gate = if service.base.is_https() { gate } else { gate.with_grace(NEARBY_GRACE) };
-        let retries = service.config.retries.unwrap_or(DEFAULT_RETRIES);
         Ok(Arc::new(Breaker::new(Retry::new(gate, retries))))
     }
 }

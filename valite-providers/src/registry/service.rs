@@ -71,6 +71,7 @@ impl Service {
         info.concurrency = self.config.concurrency.unwrap_or(info.concurrency);
         info.requests_per_minute = self.config.requests_per_minute;
         info.tokens_per_minute = self.config.tokens_per_minute;
+        info.retries = self.config.retries.unwrap_or(info.retries);
         info
     }
 

@@ -60,7 +60,15 @@ impl<P: Provider> Provider for Retry<P> {
             .retry(BACKOFF.build())
             .when(worth_retrying)
             .adjust(|error, backoff| Some(pause(error, backoff?)))
-            .notify(|error, pause| tracing::debug!(%error, ?pause, "retrying"))
+            .notify(|error, _| {
+                // The error's message stays out, since it may quote the request.
+                tracing::debug!(
+                    target: "valite::metrics",
+                    model = self.info().name,
+                    fault = ?error.fault,
+                    monotonic_counter.valite.retries = 1_u64,
+                );
+            })
             .await
     }
 }
