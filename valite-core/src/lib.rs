@@ -31,7 +31,11 @@ pub mod dialect;
 mod digest;
 #[cfg(feature = "engine")]
 pub mod engine;
+#[cfg(feature = "engine")]
+pub mod estimate;
 pub mod eval;
+#[cfg(feature = "engine")]
+pub mod evidence;
 mod executor;
 pub mod grader;
 pub mod judge;
@@ -45,6 +49,8 @@ pub mod privacy;
 pub mod promotion;
 pub mod prompt;
 pub mod provider;
+#[cfg(feature = "engine")]
+pub mod replay;
 mod reply;
 #[cfg(feature = "report")]
 pub mod report;

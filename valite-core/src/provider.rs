@@ -80,6 +80,8 @@ pub struct ModelInfo {
     pub api: String,
     /// The parameters that a variant sets on every request.
     pub set: BTreeMap<String, serde_json::Value>,
+    /// The parameter that limits its output, as a dotted path that a variant can set.
+    pub limit_parameter: String,
     /// Who trained it, and who trained its base or teacher. Empty when unknown.
     pub families: Vec<String>,
     /// Where it processes data. With none, it satisfies no residency rule.
@@ -106,6 +108,7 @@ impl ModelInfo {
             endpoint: provider.to_owned(),
             api: Neutral.api().to_owned(),
             set: BTreeMap::new(),
+            limit_parameter: "settings.max_output_tokens".to_owned(),
             families: Vec::new(),
             region: None,
             hosted: true,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, non_negative, part_of};
+use crate::error::{Result, non_negative, part_of, within};
 use crate::{Interval, Verdict, mean, rate};
 
 /// The cost of one accepted task. The default is an unknown cost.
@@ -39,4 +39,32 @@ pub fn cheaper(candidate: &PerAccepted, baseline: &PerAccepted) -> Verdict {
         intervals.is_some_and(|(candidate, baseline)| candidate.upper < baseline.lower),
         estimates.is_some_and(|(candidate, baseline)| candidate >= baseline),
     )
+}
+
+/// What one model costs for each dollar that another does.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ratio {
+    /// The one's total over the other's.
+    pub estimate: f64,
+    /// Its approximate 95% interval.
+    pub interval: Interval,
+}
+
+/// The ratio of total costs, from the `(candidate, baseline)` costs of at least two sampled tasks.
+///
+/// Both costs follow a task's size, so pairing them gives a far narrower interval than two means.
+pub fn ratio(costs: &[(f64, f64)]) -> Result<Ratio> {
+    let total = |of: fn(&(f64, f64)) -> f64| {
+        costs.iter().map(|pair| non_negative("a cost", of(pair))).sum::<Result<f64>>()
+    };
+    let baseline =
+        within("the baseline's cost", total(|it| it.1)?, f64::MIN_POSITIVE.., "above 0")?;
+    let estimate = total(|it| it.0)? / baseline;
+    let typical = baseline / costs.len() as f64;
+    let errors: Vec<f64> =
+        costs.iter().map(|(own, base)| (own - estimate * base) / typical).collect();
+    let Interval { lower, upper } = mean::interval(&errors)?;
+    let half = (upper - lower) / 2.0;
+    let interval = Interval { lower: (estimate - half).max(0.0), upper: estimate + half };
+    Ok(Ratio { estimate, interval })
 }

@@ -74,16 +74,26 @@ impl Replayable {
 pub struct Sample {
     /// What triage found.
     pub callsite: Callsite,
-    /// The sampled calls of each conversation, in seeded order.
-    pub conversations: Vec<Vec<Replayable>>,
+    /// The sampled conversations, in seeded order.
+    pub conversations: Vec<Conversation>,
     /// Whether the logs hold further conversations.
     pub more: bool,
+}
+
+/// The calls that were taken from one conversation. They are not independent of one another.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Conversation {
+    /// The calls.
+    pub calls: Vec<Replayable>,
+    /// How many calls in the logs each of them stands for.
+    pub weight: f64,
 }
 
 impl Sample {
     /// Every sampled call, in order.
     pub fn calls(&self) -> impl Iterator<Item = &Replayable> {
-        self.conversations.iter().flatten()
+        self.conversations.iter().flat_map(|conversation| &conversation.calls)
     }
 }
 
@@ -133,7 +143,7 @@ impl Engine {
             triage.shortlist().filter_map(|site| Some((site, picked(site)?))).collect();
         let mut wanted = HashMap::new();
         for &(site, picked) in &shortlist {
-            let calls = picked.conversations.iter().flat_map(|(_, calls)| calls);
+            let calls = picked.conversations.iter().flat_map(|pick| &pick.calls);
             wanted.extend(calls.map(|&call| (call, site)));
         }
 
@@ -153,12 +163,13 @@ impl Engine {
         }
 
         let samples = shortlist.into_iter().map(|(site, picked)| {
-            let conversations = picked.conversations.iter().map(|(_, calls)| {
-                calls.iter().filter_map(|call| found.remove(call)).collect::<Vec<_>>()
+            let conversations = picked.conversations.iter().map(|pick| Conversation {
+                calls: pick.calls.iter().filter_map(|call| found.remove(call)).collect(),
+                weight: pick.size as f64 / pick.calls.len() as f64,
             });
             Sample {
                 callsite: site.callsite().clone(),
-                conversations: conversations.filter(|calls| !calls.is_empty()).collect(),
+                conversations: conversations.filter(|taken| !taken.calls.is_empty()).collect(),
                 more: picked.more,
             }
         });

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hasher, engine::Captured};
+use crate::{Hasher, engine::Captured, triage::Triage};
 
 /// A sample by hashes alone: for each callsite, its conversations in the order that they are used.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -16,14 +16,28 @@ pub(crate) struct Picked {
     pub(crate) size: usize,
     /// Whether the logs hold further conversations.
     pub(crate) more: bool,
-    /// Each conversation's rank, and the prefixes of its calls' identities.
-    pub(crate) conversations: Vec<(u64, Vec<u64>)>,
+    pub(crate) conversations: Vec<Pick>,
+}
+
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub(crate) struct Pick {
+    rank: u64,
+    /// How many calls the logs hold of this conversation.
+    pub(crate) size: u64,
+    /// The prefixes of the picked calls' identities.
+    pub(crate) calls: Vec<u64>,
 }
 
 impl Picks {
     pub(crate) fn calls(&self) -> impl Iterator<Item = u64> {
         let conversations = self.0.values().flat_map(|picked| &picked.conversations);
-        conversations.flat_map(|(_, calls)| calls).copied()
+        conversations.flat_map(|pick| &pick.calls).copied()
+    }
+
+    /// Forgets the callsites that are not replayed, whose names may be private.
+    pub(crate) fn shortlisted_in(mut self, triage: &Triage) -> Self {
+        let names = triage.shortlist().map(|site| &site.callsite().name);
+        Self(names.filter_map(|name| self.0.remove_entry(name)).collect())
     }
 
     /// Keeps this sample as it is, and draws on `newer` only where a larger one is now asked for.
@@ -31,9 +45,9 @@ impl Picks {
         for (callsite, picked) in &mut self.0 {
             let Some(newer) = newer.0.remove(callsite) else { continue };
             if newer.size > picked.size {
-                let held: HashSet<_> = picked.conversations.iter().map(|(rank, _)| *rank).collect();
+                let held: HashSet<_> = picked.conversations.iter().map(|pick| pick.rank).collect();
                 let added =
-                    newer.conversations.into_iter().filter(|(rank, _)| !held.contains(rank));
+                    newer.conversations.into_iter().filter(|pick| !held.contains(&pick.rank));
                 picked.conversations.extend(added);
             }
             picked.conversations.truncate(newer.size);
@@ -55,7 +69,8 @@ pub(crate) struct Picker<F> {
 struct Lowest {
     size: usize,
     more: bool,
-    conversations: BTreeMap<u64, Vec<(u64, u64)>>,
+    /// By rank: the conversation's size, and the rank and identity of its lowest calls.
+    conversations: BTreeMap<u64, (u64, Vec<(u64, u64)>)>,
 }
 
 impl<F: Fn(&str) -> usize> Picker<F> {
@@ -74,7 +89,9 @@ impl<F: Fn(&str) -> usize> Picker<F> {
             more: false,
             conversations: BTreeMap::new(),
         });
-        let calls = lowest.conversations.entry(rank).or_insert_with(|| Vec::with_capacity(1));
+        let (size, calls) =
+            lowest.conversations.entry(rank).or_insert_with(|| (0, Vec::with_capacity(1)));
+        *size += 1;
         calls.push((call_rank, identity.prefix()));
         calls.sort_unstable();
         calls.truncate(self.calls_per_conversation);
@@ -86,9 +103,12 @@ impl<F: Fn(&str) -> usize> Picker<F> {
 
     pub(crate) fn finish(self) -> Picks {
         let picked = |Lowest { size, more, conversations }| {
-            let identities = |calls: Vec<_>| calls.into_iter().map(|(_, call)| call).collect();
-            let conversations =
-                conversations.into_iter().map(|(rank, calls)| (rank, identities(calls))).collect();
+            let pick = |(rank, (size, calls)): (u64, (u64, Vec<(u64, u64)>))| Pick {
+                rank,
+                size,
+                calls: calls.into_iter().map(|(_, call)| call).collect(),
+            };
+            let conversations = conversations.into_iter().map(pick).collect();
             Picked { size, more, conversations }
         };
         Picks(self.callsites.into_iter().map(|(name, lowest)| (name, picked(lowest))).collect())

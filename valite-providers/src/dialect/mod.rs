@@ -79,6 +79,17 @@ impl Api {
         self.wire()
     }
 
+    /// The dotted path of the parameter that limits output.
+    pub(crate) fn limit_parameter(self) -> &'static str {
+        match self {
+            Self::OpenAiChat => "max_completion_tokens",
+            Self::OpenAiResponses => "max_output_tokens",
+            Self::Anthropic => "max_tokens",
+            Self::Gemini => "generationConfig.maxOutputTokens",
+            Self::Bedrock => "inferenceConfig.maxTokens",
+        }
+    }
+
     /// Whether the data of one server-sent event carries answer or reasoning content.
     pub fn shows_first_token(self, event_data: &str) -> bool {
         (self.wire().shows_first_token)(event_data)

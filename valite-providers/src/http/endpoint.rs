@@ -53,6 +53,7 @@ impl Endpoint {
         key.add_to(&mut secrets);
         info.endpoint = base.shown(&secrets);
         api.dialect().api().clone_into(&mut info.api);
+        api.limit_parameter().clone_into(&mut info.limit_parameter);
         let place = format!("[providers.{}]", info.provider);
         Self {
             api,

@@ -12,7 +12,7 @@ use valite_core::{
     report::terminal::{self, Style, Terminal, inert},
 };
 
-/// Prints a result as JSON or as text, and then its warnings.
+/// Prints a result as JSON or as text.
 pub(crate) fn show(result: &(impl Serialize + Terminal), json: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     let printed = if json {
@@ -23,7 +23,6 @@ pub(crate) fn show(result: &(impl Serialize + Terminal), json: bool) -> io::Resu
         out.write_all(terminal::render(result, style(&io::stdout())).as_bytes())
     };
     let printed = printed.and_then(|()| out.flush());
-    warn(result.warnings());
     // A gate's exit code must not depend on whether anybody read its result.
     printed.or_else(
         |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },

@@ -8,7 +8,7 @@ use std::{
 
 use serde::Serialize;
 use valite_core::{
-    Engine, SetupError, Store,
+    Engine, SetupError, Store, Warning,
     engine::{EngineBuilder, Interrupt},
     privacy::Privacy,
     report::terminal::Terminal,
@@ -19,6 +19,8 @@ use valite_providers::store::SqlStore;
 
 use crate::{console, exit::Exit, progress::Bar};
 
+const USUAL_STATE: &str = ".valite";
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Options for every command")]
 pub(crate) struct Context {
@@ -26,7 +28,7 @@ pub(crate) struct Context {
     #[arg(long, global = true, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
     /// Where state is kept: a folder, or a postgres:// URL
-    #[arg(long, global = true, default_value = ".valite", env = "VALITE_STATE")]
+    #[arg(long, global = true, default_value = USUAL_STATE, env = "VALITE_STATE")]
     #[arg(hide_env_values = true)]
     pub(crate) state: String,
     /// Print the result as JSON
@@ -36,6 +38,8 @@ pub(crate) struct Context {
     opened: OnceLock<SqlStore>,
     #[arg(skip)]
     bar: Bar,
+    #[arg(skip)]
+    warned: OnceLock<Vec<Warning>>,
 }
 
 impl Context {
@@ -87,6 +91,15 @@ impl Context {
         Ok(Arc::new(MemoryStore::default()))
     }
 
+    /// The state if one is named, so that a trial run leaves the usual one alone.
+    pub(crate) async fn store_if_named(&self) -> Result<Arc<dyn Store>, Failure> {
+        if self.state == USUAL_STATE {
+            Ok(Arc::new(MemoryStore::default()))
+        } else {
+            self.store().await
+        }
+    }
+
     /// The engine of the config and the state, for a command that pays for calls.
     pub(crate) async fn engine(&self) -> Result<Engine, Failure> {
         let setup = Setup::new(self.config()?, self.store().await?).await?;
@@ -103,10 +116,19 @@ impl Context {
         engine.interrupt(interrupt).progress(move |progress| bar.show(progress))
     }
 
+    /// Prints what should be known before spending. The result will not repeat it.
+    pub(crate) fn warn(&self, warnings: &[Warning]) {
+        console::warn(self.warned.get_or_init(|| warnings.to_vec()));
+    }
+
     /// Prints a result, and then its warnings.
     pub(crate) fn show(&self, result: &(impl Serialize + Terminal)) -> io::Result<()> {
         self.bar.clear();
-        console::show(result, self.json)
+        let shown = console::show(result, self.json);
+        let mut warnings = result.warnings().to_vec();
+        warnings.retain(|warning| self.warned.get().is_none_or(|early| !early.contains(warning)));
+        console::warn(&warnings);
+        shown
     }
 
     pub(crate) async fn close(&self) {

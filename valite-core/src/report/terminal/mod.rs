@@ -2,7 +2,9 @@
 
 mod calibration;
 pub mod calls;
+mod estimate;
 mod page;
+mod replay;
 mod triage;
 
 pub use page::{Page, Row, Style, Tone, inert};

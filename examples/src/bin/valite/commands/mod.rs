@@ -2,22 +2,28 @@
 
 mod calls;
 mod completions;
+mod demo;
+mod replay;
 mod triage;
 
 use crate::{context::Context, exit::Outcome};
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    Demo(demo::Args),
     Calls(calls::Args),
     Triage(triage::Args),
+    Replay(replay::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
         match self {
+            Self::Demo(args) => args.run(context).await,
             Self::Calls(args) => args.run(context).await,
             Self::Triage(args) => args.run(context).await,
+            Self::Replay(args) => args.run(context).await,
             Self::Completions(args) => args.run(),
         }
     }

@@ -1,0 +1,214 @@
+//! What a reader of a replay should know, each with its next step.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use valite_stats::screen;
+
+use super::{
+    Screening,
+    assess::LIMIT_TOO_LOW,
+    lane::{Lane, Obstacle, Site},
+    method::Scorer,
+    trial::Trial,
+};
+use crate::{
+    Engine, Money, Warning,
+    calibration::{Standing, family_warnings},
+    engine::EngineError,
+    estimate::DryRun,
+    evidence::Outcome,
+    provider::{Action, Change, ModelInfo},
+    triage::Triage,
+};
+
+/// How many callsites one message names.
+const LISTED: usize = 5;
+
+/// Gathers the callsites that a message is true of, so that each message is given once.
+#[derive(Default)]
+struct Notes(BTreeMap<(&'static str, String), BTreeSet<String>>);
+
+impl Notes {
+    fn add(&mut self, code: &'static str, site: &Site, message: impl Into<String>) {
+        self.0.entry((code, message.into())).or_default().insert(site.callsite.name.clone());
+    }
+
+    fn finish(self) -> impl Iterator<Item = Warning> {
+        self.0.into_iter().map(|((code, message), callsites)| {
+            let mut names: Vec<_> =
+                callsites.iter().take(LISTED).map(|it| format!("`{it}`")).collect();
+            if callsites.len() > LISTED {
+                names.push(format!("and {} more", callsites.len() - LISTED));
+            }
+            Warning::new(code, format!("at {}: {message}", names.join(", ")))
+        })
+    }
+}
+
+/// What can be said before spending.
+pub(super) fn before(
+    engine: &Engine,
+    triage: &Triage,
+    sites: &[Vec<Arc<Lane>>],
+) -> Result<Vec<Warning>, EngineError> {
+    let (mut notes, mut general) = (Notes::default(), BTreeSet::new());
+    for lane in sites.iter().flatten() {
+        about_skips(&mut notes, lane);
+        if lane.conversations.is_empty() {
+            continue;
+        }
+        let method = &lane.site.method;
+        for model in [&lane.candidate].into_iter().chain(method.onlookers()) {
+            general.extend(about_price(engine, model.info()));
+        }
+        let judges = method.consultants.iter().map(|judge| judge.info().name.as_str());
+        let captured = lane.site.callsite.models.keys().chain(&method.settings.incumbent);
+        let authors = captured.chain([&lane.info().name]).map(String::as_str);
+        general.extend(family_warnings(engine, judges, authors));
+        about_method(&mut notes, lane)?;
+    }
+    if sites.is_empty() {
+        let message = "no call is left to replay; `valite triage` shows why, callsite by callsite";
+        general.insert(Warning::new("nothing_to_replay", message));
+    }
+    Ok(triage.warnings.iter().cloned().chain(general).chain(notes.finish()).collect())
+}
+
+fn about_price(engine: &Engine, model: &ModelInfo) -> Option<Warning> {
+    let (tariff, name) = (engine.tariff(model), &model.name);
+    let Some(price) = tariff.price() else {
+        let message = format!(
+            "`{name}` has no price, so unless its provider states costs, the budget cannot limit \
+             its calls and no saving is claimed for it; add one under [prices.models.{name:?}]"
+        );
+        return Some(Warning::new("unpriced", message));
+    };
+    let message = format!("`{name}` {}; consider its successor", price.retirement.as_ref()?);
+    Some(Warning::new("model_retiring", message))
+}
+
+fn about_skips(notes: &mut Notes, lane: &Lane) {
+    for reason in lane.skipped.keys() {
+        let code = if matches!(reason, Obstacle::Privacy { .. }) {
+            "blocked_calls"
+        } else {
+            "skipped_calls"
+        };
+        notes.add(
+            code,
+            &lane.site,
+            format!("calls are not sent to `{}`: {reason}", lane.info().name),
+        );
+    }
+}
+
+fn about_method(notes: &mut Notes, lane: &Lane) -> Result<(), EngineError> {
+    let (site, method) = (&lane.site, &lane.site.method);
+    let needed = screen::ties_to_pass(method.settings.margin, lane.rivals)?;
+    if method.settings.early_stop && lane.conversations.len() < needed {
+        let fix = if site.more { "raise `sample`" } else { "capture more traffic" };
+        let message = format!(
+            "an equally good candidate cannot pass on fewer than {needed} conversations; {fix}, \
+             or widen `margin`"
+        );
+        notes.add("too_few_conversations", site, message);
+    }
+    match (&method.scorer, &site.standing) {
+        (Scorer::Proxy(_), _) => {
+            let message = "quality is token overlap (F1), a weak proxy that seldom passes prose; \
+                           set `judge` or `graders`";
+            notes.add("proxy_metric", site, message);
+        }
+        (Scorer::Judge(judge), Some(standing)) if standing.failed() => {
+            let name = judge.name();
+            let message = format!(
+                "`{name}` failed calibration, so it screens nothing in; choose another judge"
+            );
+            notes.add("judge_failed_calibration", site, message);
+        }
+        (Scorer::Judge(judge), standing) if !standing.as_ref().is_some_and(Standing::passed) => {
+            let message =
+                format!("`{}` has no passed calibration; run `valite calibrate`", judge.name());
+            notes.add("judge_uncalibrated", site, message);
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+pub(super) fn over_budget(dry_run: &DryRun, remaining: Money) -> Option<Warning> {
+    let cost = dry_run.estimate.expected.cost_usd.filter(|&cost| cost > remaining)?;
+    let message = format!(
+        "this will probably cost {cost}, and {remaining} of the budget is left; raise \
+         `budget_usd`, or it will stop early with the largest callsites finished"
+    );
+    Some(Warning::new("over_budget", message))
+}
+
+/// What the answers showed.
+pub(super) fn after(tried: &[(Trial, Screening)]) -> Vec<Warning> {
+    let (mut notes, mut halts) = (Notes::default(), BTreeSet::new());
+    for (trial, row) in tried {
+        let (site, name) = (&trial.lane.site, &row.candidate);
+        for change @ Change { action, after_rejection, .. } in &row.changes {
+            let code = if *action == Action::Dropped {
+                "dropped_parameters"
+            } else {
+                "changed_parameters"
+            };
+            let why = if *after_rejection { ", which it rejects as captured" } else { "" };
+            notes.add(code, site, format!("for `{name}`, {change}{why}; a route must do the same"));
+        }
+        if row.failures.contains_key(LIMIT_TOO_LOW) {
+            notes.add("limit_too_low", site, more_room(trial.lane.info()));
+        }
+        if screen::mostly_bad(row.quality.bad, row.calls - row.unanswered) {
+            let message = "over 20% of the captured answers fail as well, so nothing is screened \
+                           in; check that the graders and the criteria fit";
+            notes.add("mostly_bad", site, message);
+        }
+        let mut answers = trial.calls().filter_map(|(_, it, _)| it.candidate.as_ref());
+        if answers.any(|answer| answer.reply.usage.is_none() && answer.cost.is_none()) {
+            notes.add(
+                "unpriced",
+                site,
+                format!("`{name}` gave no token counts, so its cost is unknown"),
+            );
+        }
+        halts.extend(trial.halt.as_ref().map(|halt| Warning::new("stopped_early", &halt.message)));
+    }
+    notes.finish().chain(halts).collect()
+}
+
+fn more_room(model: &ModelInfo) -> String {
+    let set = &model.limit_parameter;
+    format!(
+        "limit too low: `{}` spent the output limit on reasoning, which is not held against it. \
+         Add this variant, and make it a candidate:\n[variants.roomy]\nmodel = \"{}/{}\"\nset = {{ {set} = 16000 }}",
+        model.name, model.provider, model.model
+    )
+}
+
+/// One example of each reason that a candidate's calls went unanswered for.
+pub(super) fn unanswered(tried: &[(Trial, Screening)]) -> Vec<Warning> {
+    let mut kinds = BTreeMap::new();
+    for (trial, row) in tried {
+        let scores = trial.calls().map(|(_, assessment, _)| &assessment.score);
+        let unanswered =
+            scores.filter(|it| it.outcome == Outcome::Unanswered && !it.is(LIMIT_TOO_LOW));
+        for reason in unanswered.filter_map(|score| score.reason.as_deref()) {
+            kinds.entry((&row.candidate, &reason.kind)).or_insert((0, &reason.detail)).0 += 1;
+        }
+    }
+    let warning = |((candidate, kind), (calls, example))| {
+        let message = format!(
+            "{calls} call(s) for `{candidate}` are unanswered ({kind}); the same command retries \
+             them. The first: {example}"
+        );
+        Warning::new("unanswered", message)
+    };
+    kinds.into_iter().map(warning).collect()
+}
