@@ -17,8 +17,8 @@ const LEAST_TOLERATED: f64 = 0.001;
 /// What the scorecard asked of the new model.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Limits {
-    /// The least share of answers that keep to their contract.
-    pub compliance: Option<f64>,
+    /// The share of answers that may break their contract.
+    pub invalid: Option<f64>,
     /// The time after which an answer is slow. With none, latency is not watched.
     pub p95_ms: Option<f64>,
 }
@@ -46,7 +46,7 @@ impl Terms {
     pub fn new(share: Option<f64>, limits: Limits, before: &Tally) -> Self {
         let allowance = |signal| {
             let stated = match signal {
-                Signal::Schema => limits.compliance.map(|least| 1.0 - least),
+                Signal::Schema => limits.invalid,
                 Signal::Latency => Some(limits.p95_ms.map(|_| OVER_P95)?),
                 Signal::Error | Signal::Correction => None,
             };

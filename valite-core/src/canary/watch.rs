@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Status, Tally, Terms, evidence::Evidence};
 use crate::{
-    Engine, Store,
+    Digest, Engine, Store,
     engine::EngineError,
     store::{Record, StoreError},
 };
@@ -23,15 +23,16 @@ struct Entry<T, C> {
 /// A reader and writer of one canary's log.
 #[derive(Clone, Debug)]
 pub struct Watch {
-    promotion: String,
+    name: String,
     version: u64,
     evidence: Option<Evidence>,
 }
 
 impl Watch {
-    /// Follows the canary that the promotion with this id began. Nothing is read yet.
-    pub fn new(promotion: impl Into<String>) -> Self {
-        Self { promotion: promotion.into(), version: 0, evidence: None }
+    /// Follows the canary that `promotion` began for an alias or a callsite. Nothing is read yet.
+    pub fn new(alias: &str, promotion: &str) -> Self {
+        // One promotion of a routing plan begins a canary at each of its callsites.
+        Self { name: format!("{promotion}/{}", Digest::of(alias).short()), version: 0, evidence: None }
     }
 
     /// What the log shows, as far as it has been read.
@@ -42,7 +43,7 @@ impl Watch {
     /// Reads what has been added to the log.
     pub async fn catch_up(&mut self, store: &dyn Store) -> Result<(), EngineError> {
         loop {
-            let page = store.history(KIND, &self.promotion, self.version, PAGE).await?;
+            let page = store.history(KIND, &self.name, self.version, PAGE).await?;
             for record in &page {
                 self.read(record)?;
             }
@@ -64,7 +65,7 @@ impl Watch {
             let entry = Entry { terms: self.evidence.is_none().then_some(terms), tally };
             let record = Record {
                 kind: KIND.to_owned(),
-                name: self.promotion.clone(),
+                name: self.name.clone(),
                 version: self.version + 1,
                 body: serde_json::to_string(&entry).map_err(StoreError::from)?,
             };
@@ -88,9 +89,9 @@ impl Watch {
 }
 
 impl Engine {
-    /// What live traffic shows about the canary that the promotion with this id began.
-    pub async fn canary(&self, promotion: &str) -> Result<Status, EngineError> {
-        let mut watch = Watch::new(promotion);
+    /// What live traffic shows about the canary that `promotion` began for an alias or a callsite.
+    pub async fn canary(&self, alias: &str, promotion: &str) -> Result<Status, EngineError> {
+        let mut watch = Watch::new(alias, promotion);
         watch.catch_up(self.store()).await?;
         Ok(watch.status())
     }
