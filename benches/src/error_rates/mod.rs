@@ -9,6 +9,7 @@ mod comparison;
 mod coverage;
 mod judge;
 mod lab;
+mod pipeline;
 
 use valite_stats::Result;
 
@@ -16,8 +17,9 @@ pub use self::lab::Figure;
 use self::lab::Lab;
 
 /// Every simulation.
-pub const SIMULATIONS: [Simulation; 9] = [
+pub const SIMULATIONS: [Simulation; 10] = [
     Simulation { name: "screen", quick: 500, full: 20_000, body: comparison::screening },
+    Simulation { name: "pipeline", quick: 30, full: 2_000, body: pipeline::screening },
     Simulation { name: "paired", quick: 150, full: 5_000, body: comparison::fixed_size },
     Simulation { name: "bar", quick: 150, full: 5_000, body: bar::pass_rates },
     Simulation { name: "bar-retries", quick: 50, full: 3_000, body: bar::retries },

@@ -28,8 +28,8 @@ use self::{
     method::Methods,
 };
 use crate::{
-    Engine, Filter, Timestamp, Warning, engine::EngineError, estimate::DryRun, runner::Session,
-    sample::Picker, triage::Triage,
+    Engine, Filter, Provider, Timestamp, Warning, engine::EngineError, estimate::DryRun,
+    runner::Session, sample::Picker, triage::Triage,
 };
 
 /// What to replay. The default is every call, reusing every reply that was paid for.
@@ -149,13 +149,12 @@ impl PreparedReplay {
 
     /// A missing key stops the run before any other model is paid.
     fn check_models(&self) -> Result<(), EngineError> {
+        let executor = &self.session.engine().parts.executor;
+        let ready = |model: &Arc<dyn Provider>| executor.ready(&**model);
         for lane in self.sites.iter().flatten().filter(|lane| !lane.conversations.is_empty()) {
             let method = &lane.site.method;
-            [&lane.candidate]
-                .into_iter()
-                .chain(&method.consultants)
-                .try_for_each(|it| it.ready())?;
-            let control = method.control.iter().try_for_each(|control| control.ready());
+            [&lane.candidate].into_iter().chain(&method.consultants).try_for_each(ready)?;
+            let control = method.control.iter().try_for_each(ready);
             control
                 .map_err(|error| error.at("the control arm (`control = false` turns it off)"))?;
         }
