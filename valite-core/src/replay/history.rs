@@ -135,7 +135,7 @@ impl Engine {
         Err(SetupError::unknown("run", id, known.iter().map(|record| record.name.as_str())).into())
     }
 
-    pub(super) async fn keep_run(&self, replay: &Replay) -> Result<(), StoreError> {
+    pub(super) async fn keep_replay(&self, replay: &Replay) -> Result<(), StoreError> {
         records::push(self.store(), RUNS, &replay.run, replay).await.map(drop)
     }
 }

@@ -141,7 +141,7 @@ impl PreparedReplay {
         };
         let mut evidence = tried.iter().flat_map(|(trial, _)| items::evidence(engine, trial));
         engine.keep_evidence(&replay.run, &mut evidence).await?;
-        engine.keep_run(&replay).await?;
+        engine.keep_replay(&replay).await?;
         // These quote errors, which may quote a tenant's text, so they are shown and not stored.
         replay.warnings.extend(warnings::unanswered(&tried));
         Ok(replay)
