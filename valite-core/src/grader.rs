@@ -156,6 +156,11 @@ impl fmt::Display for GraderSpec {
 pub trait GraderFactory: Send + Sync {
     /// The grader that `spec` asks for. A bad spec is refused here, before any call is paid for.
     fn build(&self, spec: &GraderSpec) -> Result<Arc<dyn Grader>, SetupError>;
+
+    /// The spec that `name` stands for, if it names one. A dataset redacts it with each case.
+    fn definition(&self, _name: &str) -> Option<GraderSpec> {
+        None
+    }
 }
 
 /// Makes a grader of a closure.

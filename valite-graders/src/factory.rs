@@ -102,6 +102,10 @@ impl GraderFactory for Graders {
     fn build(&self, spec: &GraderSpec) -> Built {
         Scope { graders: self, within: Vec::new() }.build(spec)
     }
+
+    fn definition(&self, name: &str) -> Option<GraderSpec> {
+        self.checks.get(name).cloned()
+    }
 }
 
 impl fmt::Debug for Graders {

@@ -32,7 +32,11 @@ impl Watch {
     /// Follows the canary that `promotion` began for an alias or a callsite. Nothing is read yet.
     pub fn new(alias: &str, promotion: &str) -> Self {
         // One promotion of a routing plan begins a canary at each of its callsites.
-        Self { name: format!("{promotion}/{}", Digest::of(alias).short()), version: 0, evidence: None }
+        Self {
+            name: format!("{promotion}/{}", Digest::of(alias).short()),
+            version: 0,
+            evidence: None,
+        }
     }
 
     /// What the log shows, as far as it has been read.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Output, Prompt, grader::GraderSpec, prompt::Format, sample::Replayable};
+use crate::{Call, Output, Prompt, grader::GraderSpec, prompt::Format, sample::Replayable};
 
 /// A case that may be sent today.
 #[derive(Clone, Debug)]
@@ -119,6 +119,10 @@ pub enum Scope {
 }
 
 impl Scope {
+    pub(super) fn of(call: &Call) -> Self {
+        call.tenant.clone().map_or(Self::SharedRedacted, Self::Tenant)
+    }
+
     /// The tenant that the item belongs to.
     pub fn tenant(&self) -> Option<&str> {
         match self {

@@ -42,7 +42,7 @@ impl Dataset {
             self.items.len(),
             self.manifest.items.total(),
             self.manifest.reference(),
-            Vec::from_iter(reasons).join(", "),
+            reasons.collect::<Vec<_>>().join(", "),
         );
         (!self.is_complete()).then(|| Warning::new("incomplete_dataset", message))
     }
@@ -119,7 +119,7 @@ impl Engine {
         if !reference.contains('@') {
             return Ok(latest.clone());
         }
-        let known = Vec::from_iter(versions.iter().map(|it| it.version.as_str())).join(", ");
+        let known = versions.iter().map(|it| it.version.as_str()).collect::<Vec<_>>().join(", ");
         let start = version.to_ascii_lowercase();
         versions.retain(|it| !start.is_empty() && it.digest.to_string().starts_with(&start));
         let problem = match versions.pop() {

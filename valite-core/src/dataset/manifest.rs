@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Reason};
+use super::{Class, Reason, Scope};
 use crate::{Digest, Filter, Timestamp};
 
 /// The description of one version of a dataset. It outlives a purge.
@@ -56,6 +56,14 @@ pub struct Counts {
 }
 
 impl Counts {
+    pub(super) fn add(&mut self, class: Class) {
+        match class {
+            Class::Golden => self.golden += 1,
+            Class::Production => self.production += 1,
+            Class::Adversarial => self.adversarial += 1,
+        }
+    }
+
     /// The items of one class.
     pub fn of(&self, class: Class) -> u64 {
         match class {
@@ -81,6 +89,11 @@ pub struct Coverage {
 }
 
 impl Coverage {
+    pub(super) fn add(&mut self, scope: &Scope) {
+        self.shared |= scope.tenant().is_none();
+        self.tenants.extend(scope.tenant().map(str::to_owned));
+    }
+
     /// Whether the items are evidence about `tenant`.
     pub fn covers(&self, tenant: &str) -> bool {
         self.shared || self.tenants.contains(tenant)

@@ -108,6 +108,11 @@ impl Engine {
         find("grader", &spec.to_string(), graders, build)
     }
 
+    /// The spec that `name` stands for, if it names one.
+    pub(crate) fn definition(&self, name: &str) -> Option<GraderSpec> {
+        self.parts.grader_factory.as_ref()?.definition(name)
+    }
+
     /// The judge called `name`.
     pub fn judge(&self, name: &str) -> Result<Arc<dyn Judge>, SetupError> {
         find("judge", name, &self.parts.judges, None::<fn() -> _>)

@@ -25,6 +25,10 @@ impl Edit {
         edited + &text[copied..]
     }
 
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        self.range.start < other.range.end && other.range.start < self.range.end
+    }
+
     /// The same edit, in a text that begins `by` bytes earlier.
     pub(super) fn shifted(self, by: usize) -> Self {
         Self { range: self.range.start + by..self.range.end + by, ..self }
@@ -60,6 +64,26 @@ impl<'a> Unescaped<'a> {
             '%' => Some((char::from_u32(hexadecimal(rest.get(1..3)?)?.into())?, 3))
                 .filter(|(c, _)| c.is_ascii_punctuation() || c.is_ascii_whitespace()),
             c => Some((plain_form(c)?, c.len_utf8())),
+        })
+    }
+
+    /// Reads a regular expression as the text that it seeks: escaped punctuation is itself, and
+    /// whatever stands for a gap or an edge is a space.
+    pub(super) fn pattern(written: &'a str) -> Self {
+        let starts = written.match_indices(['\\', '[', '?', '*']).map(|(at, _)| at);
+        Self::decode(written, starts, |rest| {
+            let (c, length) = match rest.as_bytes() {
+                [b'\\', escaped, ..] if escaped.is_ascii_punctuation() => (char::from(*escaped), 2),
+                [b'\\', escaped, ..] => b" AbDsWz".contains(escaped).then_some((' ', 2))?,
+                [b'[', b'.', b']', ..] => ('.', 3),
+                [b'[', ..] => {
+                    let class = &rest[..=rest.bytes().take(16).position(|byte| byte == b']')?];
+                    let has_letters = class.replace("\\s", "").contains(char::is_alphanumeric);
+                    (!has_letters).then_some((' ', class.len()))?
+                }
+                _ => (' ', 1),
+            };
+            Some((c, length + usize::from(rest[length..].starts_with(['?', '*', '+']))))
         })
     }
 

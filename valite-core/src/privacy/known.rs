@@ -78,6 +78,7 @@ impl Gathered {
 }
 
 /// Finds gathered values again, however they are spaced or cased.
+#[derive(Default)]
 pub(super) struct Known {
     /// By their folded text, in order.
     values: Vec<(String, Value)>,

@@ -10,6 +10,8 @@ mod json;
 mod known;
 mod policy;
 mod pseudonym;
+mod purge;
+mod quote;
 mod redact;
 mod secret;
 
@@ -17,6 +19,8 @@ use std::{borrow::Cow, collections::BTreeMap, fmt, sync::Arc};
 
 pub use config::{PrivacyConfig, TenantPolicy};
 pub use policy::Blocked;
+pub use purge::Purge;
+pub(crate) use quote::Quoter;
 pub use secret::Secret;
 
 use crate::{
@@ -85,15 +89,27 @@ impl Privacy {
     }
 
     /// Admits a call and redacts it. Only the sensitive values change.
-    pub fn clear(&self, mut call: Call, now: Timestamp) -> Result<Cleared, Blocked> {
+    pub fn clear(&self, call: Call, now: Timestamp) -> Result<Cleared, Blocked> {
+        self.clear_quoted(call, now).map(|(cleared, _)| cleared)
+    }
+
+    /// Also gives the way to redact other text that quotes the call.
+    pub(crate) fn clear_quoted(
+        &self,
+        mut call: Call,
+        now: Timestamp,
+    ) -> Result<(Cleared, Quoter<'_>), Blocked> {
         let prompt = call.prompt().map_err(|_| Blocked::Unreadable)?;
         self.admit(&call, &prompt, now)?;
-        let changed = self.redactor.as_ref().is_some_and(|redactor| redactor.call(&mut call));
+        let redactor = self.redactor.as_ref();
+        let known = redactor.and_then(|redactor| redactor.call(&mut call));
         // A user's pattern can match the words of the protocol itself.
-        if changed && !call.prompt().is_ok_and(|redacted| outline(&redacted).eq(outline(&prompt))) {
+        if known.is_some()
+            && !call.prompt().is_ok_and(|redacted| outline(&redacted).eq(outline(&prompt)))
+        {
             return Err(Blocked::BrokenByRedaction);
         }
-        Ok(Cleared(call))
+        Ok((Cleared(call), Quoter { redactor, known: known.unwrap_or_default() }))
     }
 
     /// Admits a call that was cleared before it was stored, under the policies of today.

@@ -58,8 +58,13 @@ impl Redactor {
         self.detectors.push(detector);
     }
 
-    /// Redacts a call, and says whether it held anything sensitive.
-    pub(super) fn call(&self, call: &mut Call) -> bool {
+    /// One that replaces only the values that it is told of.
+    pub(super) fn without_detectors(&self) -> Self {
+        Self { detectors: Vec::new(), fields: Vec::new(), secret: self.secret.clone() }
+    }
+
+    /// Redacts a call, and returns the sensitive values that it held, if it held any.
+    pub(super) fn call(&self, call: &mut Call) -> Option<Known> {
         let Call { request, reply, error, id, callsite, url, conversation, flags, .. } = call;
         let mut others = Vec::from_iter(flags);
         let labels = [error, id, callsite, url, conversation, &mut call.prompt_version];
@@ -75,13 +80,13 @@ impl Redactor {
         let texts: Vec<Text<'_>> = others.chain([(request, Some(call.dialect))]).collect();
 
         let gathered = self.gather(texts.iter().map(|(text, dialect)| (text.as_str(), *dialect)));
-        let Some(known) = gathered else { return false };
+        let known = gathered?;
         for (text, dialect) in texts {
             if let Some(redacted) = self.replace(text, dialect, &known) {
                 *text = redacted;
             }
         }
-        true
+        Some(known)
     }
 
     /// Redacts a text, unless it holds nothing sensitive.
@@ -110,7 +115,17 @@ impl Redactor {
     }
 
     fn replace(&self, text: &str, dialect: Option<&dyn Dialect>, known: &Known) -> Option<String> {
-        let edits = self.walk(text, dialect, &mut |leaf| {
+        let edits = self.edits(text, dialect, known);
+        (!edits.is_empty()).then(|| Edit::apply(&edits, text))
+    }
+
+    pub(super) fn edits(
+        &self,
+        text: &str,
+        dialect: Option<&dyn Dialect>,
+        known: &Known,
+    ) -> Vec<Edit> {
+        self.walk(text, dialect, &mut |leaf| {
             let unescaped = Unescaped::prose(leaf.text);
             let (mut taken, mut edits) = (Taken::default(), Vec::new());
             for (range, found) in self.pseudonyms(&unescaped.text, leaf, known, Taken::default()) {
@@ -123,8 +138,7 @@ impl Redactor {
             }
             edits.sort_unstable_by_key(|edit| edit.range.start);
             edits
-        });
-        (!edits.is_empty()).then(|| Edit::apply(&edits, text))
+        })
     }
 
     /// Each sensitive stretch of one reading of a leaf, with the edits that replace it.

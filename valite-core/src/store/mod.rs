@@ -131,7 +131,7 @@ pub struct Document {
 }
 
 /// Text to erase.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Eq, PartialEq, Serialize)]
 pub struct Erasure {
     /// Whose.
     pub tenant: String,

@@ -165,6 +165,21 @@ impl Engine {
         filter: &Filter,
         mut replayable: impl FnMut(&Captured) + Send,
     ) -> Result<Triage, EngineError> {
+        let answered = |it: &Captured| it.call.error.is_none() && it.call.reply.is_some();
+        self.triage_sendable(filter, |it| {
+            if answered(it) {
+                replayable(it);
+            }
+        })
+        .await
+    }
+
+    /// Also shows each call that could be sent to `sendable`, whether or not it has an answer.
+    pub(crate) async fn triage_sendable(
+        &self,
+        filter: &Filter,
+        mut sendable: impl FnMut(&Captured) + Send,
+    ) -> Result<Triage, EngineError> {
         let now = Timestamp::now();
         let mut tallies = HashMap::<String, Tally>::new();
         let mut notes = Notes::default();
@@ -174,8 +189,8 @@ impl Engine {
             let cost = self.pricing().captured_cost(call, prompt);
             let exclusion = Exclusion::of(&captured, self.privacy().admit(call, prompt, now));
             notes.add(&captured, cost, exclusion.as_ref());
-            if exclusion.is_none() {
-                replayable(&captured);
+            if matches!(exclusion, None | Some(Exclusion::Failed | Exclusion::NoAnswer)) {
+                sendable(&captured);
             }
             let Captured { call, prompt, callsite, .. } = &captured;
             let tally = match tallies.get_mut(callsite) {

@@ -20,6 +20,7 @@
 //! # }
 //! ```
 
+mod cases;
 mod exchange;
 mod fields;
 mod formats;
@@ -42,11 +43,12 @@ use valite_core::{
     source::{Calls, SourceError},
 };
 
-use self::{inputs::Pipes, outbox::Outbox, reader::Reader};
 pub use self::{
+    cases::{CaseFile, export_case},
     text::open_text,
     time::{TimeError, parse_time},
 };
+use self::{inputs::Pipes, outbox::Outbox, reader::Reader};
 
 /// Log files as a source of calls.
 ///

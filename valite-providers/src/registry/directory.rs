@@ -79,7 +79,9 @@ impl Directory {
             Some(service) => Some(service.vendor == vendor),
             None => Some(builtin::vendor_called(&name.to_lowercase())? == vendor),
         };
-        let incumbent = || Some(self.resolve(request.incumbent?).ok()?.service.vendor == vendor);
+        // A written case names no model, and nobody served it.
+        let incumbent = request.incumbent.filter(|_| request.prompt.model.is_some());
+        let incumbent = || Some(self.resolve(incumbent?).ok()?.service.vendor == vendor);
         url.as_ref()
             .and_then(|url| self.runs(vendor, url))
             .or_else(|| by_name(logged?))

@@ -106,6 +106,15 @@ impl Context {
         Ok(self.watched(setup.engine()?).build()?)
     }
 
+    /// An engine that loads no price catalog, for a command that must work with no network.
+    pub(crate) async fn offline_engine(
+        mut config: Config,
+        store: Arc<dyn Store>,
+    ) -> Result<Engine, Failure> {
+        config.prices.catalogs = Some(Vec::new());
+        Ok(Setup::new(config, store).await?.engine()?.build()?)
+    }
+
     /// Adds a progress bar, and lets Ctrl-C end the work with its result so far.
     pub(crate) fn watched(
         &self,

@@ -2,8 +2,10 @@
 
 mod calibration;
 pub mod calls;
+mod dataset;
 mod estimate;
 mod page;
+mod purge;
 mod replay;
 mod triage;
 

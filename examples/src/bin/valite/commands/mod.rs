@@ -2,7 +2,9 @@
 
 mod calls;
 mod completions;
+mod dataset;
 mod demo;
+mod purge;
 mod replay;
 mod triage;
 
@@ -14,6 +16,8 @@ pub(crate) enum Command {
     Calls(calls::Args),
     Triage(triage::Args),
     Replay(replay::Args),
+    Dataset(dataset::Args),
+    Purge(purge::Args),
     Completions(completions::Args),
 }
 
@@ -24,6 +28,8 @@ impl Command {
             Self::Calls(args) => args.run(context).await,
             Self::Triage(args) => args.run(context).await,
             Self::Replay(args) => args.run(context).await,
+            Self::Dataset(args) => args.run(context).await,
+            Self::Purge(args) => args.run(context).await,
             Self::Completions(args) => args.run(),
         }
     }
