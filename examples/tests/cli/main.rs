@@ -5,7 +5,6 @@ mod cases;
 mod datasets;
 mod faults;
 mod logs;
-mod logs;
 mod plan;
 mod purge;
 mod replay;
