@@ -212,7 +212,7 @@ async fn the_judge_votes_in_both_orders_and_an_unreadable_vote_is_never_a_tie() 
     );
     assert_eq!(
         warning_codes(&fair),
-        ["judge_same_family", "judge_family_unknown", "judge_uncalibrated"]
+        ["judge_family_unknown", "judge_same_family", "judge_uncalibrated"]
     );
 
     let garbage = judged(|_| "hard to say").await;
