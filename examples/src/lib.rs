@@ -9,3 +9,7 @@ pub use setup::Setup;
 
 /// Why a command could not run. Its text is written for the user.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
