@@ -30,6 +30,9 @@ pub struct Config {
     pub base: PathBuf,
     /// The logs: files, folders or globs.
     pub captures: Vec<PathBuf>,
+    /// Whether those are the only logs, without what a gateway has captured into the state.
+    #[serde(skip)]
+    pub only_files: bool,
     /// The seed of every sample and interval.
     pub seed: u64,
     /// Where models are served.

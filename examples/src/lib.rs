@@ -3,9 +3,11 @@
 
 mod config;
 mod setup;
+mod signal;
 
 pub use config::Config;
 pub use setup::Setup;
+pub use signal::signal;
 
 /// Why a command could not run. Its text is written for the user.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;

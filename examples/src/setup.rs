@@ -4,6 +4,7 @@ use std::{env, fmt, path::PathBuf, sync::Arc};
 
 use valite_core::{
     Engine, Grader, SetupError, Store,
+    captures::StoredCaptures,
     engine::{EngineBuilder, JudgeChoice},
     privacy::{Privacy, Secret},
     promotion::SigningKey,
@@ -72,6 +73,9 @@ impl Setup {
                 _ => config.base.join(input),
             });
             engine = engine.source(LogFiles::new(inputs));
+        }
+        if !config.only_files {
+            engine = engine.source(StoredCaptures::new(Arc::clone(&self.store), DIALECTS));
         }
         if let Some(model) = &config.replay.judge {
             engine = engine.judge(valite_judge::pairwise(model));

@@ -56,6 +56,11 @@ pub struct Call {
     /// Where the call was read, for messages.
     #[serde(skip)]
     pub origin: Origin,
+    /// Proof that privacy has redacted this text before. Only the store's own captures have one:
+    /// it is private, and never read from JSON.
+    #[cfg(feature = "engine")]
+    #[serde(skip)]
+    pub(crate) seal: Option<Digest>,
 }
 
 fn neutral() -> &'static dyn Dialect {
@@ -85,6 +90,8 @@ impl Call {
             logged_cost: None,
             fidelity: Fidelity::Exact,
             origin: Origin::default(),
+            #[cfg(feature = "engine")]
+            seal: None,
         }
     }
 

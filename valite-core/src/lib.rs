@@ -22,6 +22,8 @@ pub mod calibration;
 pub mod call;
 #[cfg(feature = "engine")]
 pub mod canary;
+#[cfg(feature = "engine")]
+pub mod captures;
 #[cfg(feature = "compliance")]
 pub mod compliance;
 #[cfg(feature = "engine")]

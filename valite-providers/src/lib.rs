@@ -5,6 +5,7 @@ pub mod store;
 
 pub mod dialect;
 pub mod family;
+pub mod gateway;
 mod http;
 pub mod import;
 pub mod recorded;

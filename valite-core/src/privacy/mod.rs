@@ -24,7 +24,7 @@ pub(crate) use quote::Quoter;
 pub use secret::Secret;
 
 use crate::{
-    Call, Detector, Prompt, SetupError, Timestamp,
+    Call, Detector, Digest, Hasher, Prompt, SetupError, Timestamp,
     prompt::Part,
     provider::ModelInfo,
     store::{Erasure, Owner},
@@ -38,6 +38,8 @@ pub struct Privacy {
     policies: Policies,
     redactor: Option<Redactor>,
     holds_attachments: bool,
+    /// A hash of the rules of redaction.
+    rules: Hasher,
 }
 
 impl Privacy {
@@ -50,7 +52,10 @@ impl Privacy {
     ) -> Result<Self, SetupError> {
         let PrivacyConfig { redact, patterns, fields, allow_attachments } = config;
         let redactor = Redactor::new(detector, &patterns, &fields, secret)?;
+        let mut rules = Hasher::new("redaction");
+        rules.field(serde_json::json!([redact, patterns, fields]).to_string());
         Ok(Self {
+            rules,
             policies: Policies::new(tenants)?,
             redactor: redact.then_some(redactor),
             holds_attachments: redact && !allow_attachments,
@@ -62,6 +67,7 @@ impl Privacy {
     pub fn with_detector(mut self, detector: Arc<dyn Detector>) -> Self {
         if let Some(redactor) = &mut self.redactor {
             redactor.add(detector);
+            self.rules.field("detector");
         }
         self
     }
@@ -88,7 +94,16 @@ impl Privacy {
         tenant.is_some_and(|tenant| self.policies.confines(tenant))
     }
 
+    /// Whether `model` may answer a tenant's live calls. Only residency counts, since consent is
+    /// about the use of calls afterwards.
+    pub fn permits_serving(&self, tenant: Option<&str>, model: &ModelInfo) -> Result<(), Blocked> {
+        tenant.map_or(Ok(()), |tenant| self.policies.resides(tenant, model))
+    }
+
     /// Admits a call and redacts it. Only the sensitive values change.
+    ///
+    /// One of the store's own [captures](crate::captures) is only readmitted, unless its text or
+    /// the rules of redaction have changed since it was stored.
     pub fn clear(&self, call: Call, now: Timestamp) -> Result<Cleared, Blocked> {
         self.clear_quoted(call, now).map(|(cleared, _)| cleared)
     }
@@ -99,9 +114,15 @@ impl Privacy {
         mut call: Call,
         now: Timestamp,
     ) -> Result<(Cleared, Quoter<'_>), Blocked> {
+        let redactor = self.redactor.as_ref();
+        if call.seal.is_some_and(|seal| seal == self.seal(&call)) {
+            return Ok((
+                self.readmit(call, now)?,
+                Quoter { redactor, known: known::Known::default() },
+            ));
+        }
         let prompt = call.prompt().map_err(|_| Blocked::Unreadable)?;
         self.admit(&call, &prompt, now)?;
-        let redactor = self.redactor.as_ref();
         let known = redactor.and_then(|redactor| redactor.call(&mut call));
         // A user's pattern can match the words of the protocol itself.
         if known.is_some()
@@ -120,6 +141,13 @@ impl Privacy {
         let prompt = call.prompt().map_err(|_| Blocked::Unreadable)?;
         self.admit(&call, &prompt, now)?;
         Ok(Cleared(call))
+    }
+
+    /// A hash of the rules of redaction, and of the text that they left in `call`.
+    pub(crate) fn seal(&self, call: &Call) -> Digest {
+        let mut seal = self.rules.clone();
+        seal.field(&call.request).field(serde_json::to_vec(&call.output()).unwrap_or_default());
+        seal.finish()
     }
 
     /// Redacts text that stands alone, such as the name of a callsite. It may be JSON.

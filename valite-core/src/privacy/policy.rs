@@ -38,7 +38,12 @@ impl Policies {
     }
 
     pub(super) fn permits(&self, tenant: &str, model: &ModelInfo) -> Result<(), Blocked> {
-        let policy = self.consenting(tenant)?;
+        self.consenting(tenant)?;
+        self.resides(tenant, model)
+    }
+
+    pub(super) fn resides(&self, tenant: &str, model: &ModelInfo) -> Result<(), Blocked> {
+        let Some(policy) = self.of(tenant) else { return Ok(()) };
         if model.hosted && !policy.hosted {
             return Err(Blocked::Hosted { tenant: tenant.to_owned(), model: model.name.clone() });
         }
@@ -66,8 +71,12 @@ impl Policies {
         Some(Erasure { tenant: tenant.to_owned(), before })
     }
 
+    fn of(&self, tenant: &str) -> Option<&TenantPolicy> {
+        self.0.get(tenant).or_else(|| self.0.get(EVERY_OTHER_TENANT))
+    }
+
     fn consenting(&self, tenant: &str) -> Result<&TenantPolicy, Blocked> {
-        match self.0.get(tenant).or_else(|| self.0.get(EVERY_OTHER_TENANT)) {
+        match self.of(tenant) {
             Some(policy) if policy.consent => Ok(policy),
             Some(_) => Err(Blocked::NoConsent { tenant: tenant.to_owned() }),
             None => Err(Blocked::NoPolicy { tenant: tenant.to_owned() }),

@@ -54,6 +54,18 @@ impl Ledger {
         .await
     }
 
+    /// The routes that one rollback after another would lead to from `route`, in that order.
+    pub async fn earlier(&self, alias: &str, route: &Route) -> Result<Vec<Route>, EngineError> {
+        let mut earlier = Vec::new();
+        let mut next = route.undo.clone();
+        while let Some(undo) = next {
+            // Only a damaged ledger leads back to a later record, and so in a circle.
+            next = self.undo_before(alias, &undo).await?.filter(|it| it.earlier < undo.earlier);
+            earlier.push(Route { canary: None, stable: undo.restores, ..route.clone() });
+        }
+        Ok(earlier)
+    }
+
     async fn undo_before(&self, alias: &str, undo: &Undo) -> Result<Option<Undo>, EngineError> {
         let Some(sequence) = undo.earlier else { return Ok(None) };
         let mut moves = self.record(sequence).await?.into_iter().flat_map(|it| it.entry.moves);

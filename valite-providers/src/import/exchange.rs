@@ -27,12 +27,12 @@ const OTHER_ENDPOINTS: &[&str] = &[
 
 /// The bodies of one HTTP exchange.
 #[derive(Default)]
-pub(super) struct Exchange<'a> {
-    pub(super) api: Option<Api>,
-    pub(super) url: Option<&'a str>,
-    pub(super) status: Option<u64>,
-    pub(super) request: &'a str,
-    pub(super) response: Option<&'a str>,
+pub(crate) struct Exchange<'a> {
+    pub(crate) api: Option<Api>,
+    pub(crate) url: Option<&'a str>,
+    pub(crate) status: Option<u64>,
+    pub(crate) request: &'a str,
+    pub(crate) response: Option<&'a str>,
 }
 
 impl Exchange<'_> {
@@ -52,7 +52,7 @@ impl Exchange<'_> {
     }
 
     /// The call, or `None` if it is in no known API.
-    pub(super) fn call(&self) -> Option<Call> {
+    pub(crate) fn call(&self) -> Option<Call> {
         let api = self.api.or_else(|| Api::detect(self.url, self.request, self.response))?;
         let mut call = Call::new(api.dialect(), secrets::clean_body(self.request.to_owned()));
         if let Some(url) = self.url {

@@ -21,7 +21,7 @@
 //! ```
 
 mod cases;
-mod exchange;
+pub(crate) mod exchange;
 mod fields;
 mod formats;
 mod inputs;

@@ -14,7 +14,7 @@ use valite_core::{
     report::terminal::Terminal,
     store::MemoryStore,
 };
-use valite_examples::{Config, Failure, Setup};
+use valite_examples::{Config, Failure, Setup, signal};
 use valite_providers::store::SqlStore;
 
 use crate::{console, exit::Exit, progress::Bar};
@@ -61,6 +61,7 @@ impl Context {
         }
         let mut config = self.config_or_defaults()?;
         config.captures = files.to_vec();
+        config.only_files = true;
         if !config.base.as_os_str().is_empty() {
             // These start from here, and not from the config's folder.
             for file in config.captures.iter_mut().filter(|file| *file != Path::new("-")) {
@@ -150,23 +151,8 @@ impl Context {
 
 /// The first signal asks for the result so far, and a second does not wait for it.
 async fn obey_signals(interrupt: Interrupt) -> io::Result<()> {
-    signal().await?;
+    signal()?.await;
     interrupt.trigger();
-    signal().await?;
+    signal()?.await;
     std::process::exit(Exit::StoppedEarly as i32)
-}
-
-#[cfg(unix)]
-async fn signal() -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    tokio::select! {
-        interrupted = tokio::signal::ctrl_c() => interrupted,
-        _ = terminate.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-async fn signal() -> io::Result<()> {
-    tokio::signal::ctrl_c().await
 }
