@@ -27,13 +27,13 @@ mod factory;
 mod path;
 mod spec;
 
-pub use valite_core::Detector;
 pub use valite_core::grader::{
     Case, Grade, Grader, GraderError, GraderFactory, GraderSpec, from_fn,
 };
+pub use valite_core::{Detector, eval::Eval};
 
 pub use check::{AllowedTools, Check, Citations, NumberRule, Refusal};
 pub use combine::Combined;
-pub use command::Command;
+pub use command::{Command, EvalCommand};
 pub use f1::TokenF1;
 pub use factory::Graders;

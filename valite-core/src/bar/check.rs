@@ -120,7 +120,7 @@ impl Engine {
                 time,
                 proposal: proposal.clone(),
                 complete: false,
-                runs: Runs::of(scores, &[]),
+                runs: Runs::of(scores, &[], self.privacy()),
                 scores: Vec::new(),
                 outcome: stats::gate(&bar.frozen, &[], self.seed())?,
                 halt: None,

@@ -120,7 +120,7 @@ impl Engine {
             .field(name)
             .number(version)
             .number(planned)
-            .field(serde_json::to_vec(&scores.source())?);
+            .field(serde_json::to_vec(&scores.source(self.privacy()))?);
         loop {
             let attempt = hasher.field("next").finish().to_string();
             if self.runs_ended(&attempt).await? < planned {

@@ -67,7 +67,7 @@ impl Engine {
         }))
     }
 
-    pub(crate) async fn checks_of(&self, bar: &str) -> Result<Vec<Check>, StoreError> {
+    async fn checks_of(&self, bar: &str) -> Result<Vec<Check>, StoreError> {
         Ok(as_they_stand(records::all(self.store(), CHECKS, bar).await?))
     }
 }

@@ -5,7 +5,12 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Engine, engine::EngineError, promotion::Target};
+use crate::{
+    Engine, SetupError,
+    engine::EngineError,
+    promotion::Target,
+    replay::{Replay, Tested},
+};
 
 /// The change that a candidate's scores were measured with. A check vouches for nothing else.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -30,6 +35,16 @@ pub enum Proposal {
 }
 
 impl Proposal {
+    /// A replay's plan, with each model as it was tested.
+    pub(crate) fn of_plan(replay: &Replay) -> Self {
+        let target = |tested: &Tested| Target {
+            changes: tested.changes.iter().cloned().collect(),
+            ..Target::of(&tested.model)
+        };
+        let routes = replay.plan.tested.iter().map(|(name, tested)| (name.clone(), target(tested)));
+        Self::Plan { run: replay.run.clone(), routes: routes.collect() }
+    }
+
     /// The JSON that an eval applies: each route's model by name, and in full under `targets`.
     pub(super) fn plan(&self) -> String {
         let targets: BTreeMap<_, _> = match self {
@@ -53,6 +68,17 @@ impl fmt::Display for Proposal {
 }
 
 impl Engine {
+    /// The routing plan of the replay `run`, as it stands.
+    pub async fn propose_plan(&self, run: &str) -> Result<Proposal, EngineError> {
+        let replay = self.run(run).await?;
+        if replay.plan.tested.is_empty() {
+            let message =
+                format!("the plan of run {run} moves nothing, so there is nothing to check");
+            return Err(SetupError::new(message).into());
+        }
+        Ok(Proposal::of_plan(&replay))
+    }
+
     /// The proposal to put the model called `candidate` behind `alias`.
     pub async fn propose_alias(
         &self,

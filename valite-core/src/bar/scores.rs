@@ -8,6 +8,7 @@ use crate::{
     Engine, SetupError, Warning,
     engine::records,
     eval::{Eval, Incomplete, Run, Side},
+    privacy::Privacy,
     store::{Record, StoreError},
 };
 
@@ -66,11 +67,13 @@ impl<'a> Scores<'a> {
         Err(SetupError::new(fault))
     }
 
-    pub(super) fn source(&self) -> Source {
+    /// Records are kept for good, and a command line can hold a key.
+    pub(super) fn source(&self, privacy: &Privacy) -> Source {
         match &self.0 {
             Supply::Given { name, .. } => Source::Scores { name: name.clone() },
             Supply::Eval { eval, .. } => {
-                Source::Eval { name: eval.name().to_owned(), version: eval.version().to_owned() }
+                let name = privacy.redact_text(eval.name()).into_owned();
+                Source::Eval { name, version: eval.version().to_owned() }
             }
         }
     }
@@ -78,7 +81,7 @@ impl<'a> Scores<'a> {
 
 impl fmt::Debug for Scores<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Scores").field(&self.source()).field(&self.planned()).finish()
+        f.debug_struct("Scores").field("runs", &self.planned()).finish_non_exhaustive()
     }
 }
 
@@ -126,12 +129,12 @@ pub struct Missed {
 }
 
 impl Runs {
-    pub(super) fn of(scores: &Scores<'_>, outcomes: &[Outcome]) -> Self {
+    pub(super) fn of(scores: &Scores<'_>, outcomes: &[Outcome], privacy: &Privacy) -> Self {
         let missed = |(outcome, run): (&Outcome, usize)| {
             Some(Missed { run, reason: outcome.as_ref().err()?.reason.clone() })
         };
         Self {
-            source: scores.source(),
+            source: scores.source(privacy),
             planned: scores.planned(),
             scored: outcomes.iter().flatten().count(),
             incomplete: outcomes.iter().zip(1..).filter_map(missed).collect(),
@@ -173,13 +176,13 @@ impl Engine {
                         () = self.parts.interrupt.triggered() => break,
                         outcome = eval.run(&run) => outcome,
                     };
-                    outcomes.push(self.keep_run(attempt, number, outcome).await?);
+                    outcomes.push(self.keep_outcome(attempt, number, outcome).await?);
                 }
                 (outcomes, Vec::new())
             }
         };
         Ok(Gathered {
-            runs: Runs::of(scores, &outcomes),
+            runs: Runs::of(scores, &outcomes, self.privacy()),
             scores: outcomes.iter().flatten().copied().collect(),
             missed: describe_missed(&outcomes),
             warnings,
@@ -192,7 +195,7 @@ impl Engine {
     }
 
     /// Stores a run. If another process has done the same one, the first to end stands.
-    async fn keep_run(
+    async fn keep_outcome(
         &self,
         attempt: &str,
         number: u32,

@@ -84,6 +84,11 @@ impl Privacy {
         Ok(())
     }
 
+    /// The tenants that have a policy, with `*` if it has one.
+    pub fn tenants(&self) -> impl Iterator<Item = &str> {
+        self.policies.tenants()
+    }
+
     /// Whether `model` may see a tenant's data.
     pub fn permits(&self, tenant: Option<&str>, model: &ModelInfo) -> Result<(), Blocked> {
         tenant.map_or(Ok(()), |tenant| self.policies.permits(tenant, model))

@@ -23,6 +23,10 @@ impl Policies {
         Ok(Self(tenants))
     }
 
+    pub(super) fn tenants(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     pub(super) fn admit(
         &self,
         tenant: &str,

@@ -16,25 +16,36 @@
 //! # Ok(()) }
 //! ```
 
+mod audit;
+mod decision;
 mod ledger;
+mod promote;
 mod record;
 mod revise;
 mod route;
 mod routes;
+mod rules;
 mod signing;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 pub use self::{
+    audit::{Audit, Live, Problem, Trust},
+    decision::Decision,
     ledger::Ledger,
     record::{Action, Approval, Entry, Move, Record, Recorded, Rollout},
     route::{Audience, Canary, Choice, Route, Scope, Serving, Subject, Target},
     routes::Routes,
     signing::{PublicKey, Signature, SigningKey},
 };
-use crate::{Engine, SetupError, Warning, engine::EngineError};
+use crate::{
+    Engine, SetupError, Warning,
+    canary::{State, Status},
+    engine::EngineError,
+};
 
 /// An `[aliases.NAME]` section.
 #[derive(Clone, Debug, Deserialize, PartialEq)]
@@ -55,7 +66,7 @@ impl AliasConfig {
 }
 
 /// Why a route was not changed.
-#[derive(Clone, Debug, Eq, PartialEq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Refusal {
@@ -63,6 +74,13 @@ pub struct Refusal {
     pub code: &'static str,
     /// The cause and the next step, for people.
     pub message: String,
+}
+
+/// In the shape of every other result, with its warnings.
+impl Serialize for Refusal {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        json!({"refused": self.code, "message": self.message, "warnings": []}).serialize(serializer)
+    }
 }
 
 fn refuse<T>(code: &'static str, message: impl Into<String>) -> Result<T, EngineError> {
@@ -84,6 +102,8 @@ pub struct Resolution {
     pub promotion: Option<String>,
     /// The alias's canary, whether or not this tenant is in it.
     pub canary: Option<Canary>,
+    /// What live traffic shows about that canary.
+    pub canary_status: Option<Status>,
     /// The tenants that have a route of their own, when no one tenant was asked about.
     pub tenants: BTreeMap<String, Serving>,
     /// What to know.
@@ -112,7 +132,12 @@ impl Engine {
         let serving = route.serving(tenant);
         let mut warnings = Vec::from_iter(routes.damage_warning());
         warnings.extend(self.disagreement(alias, route, &serving.target));
+        let canary_status = match &route.canary {
+            Some(canary) => Some(self.canary(alias, &canary.promotion).await?),
+            None => None,
+        };
         Ok(Resolution {
+            canary_status,
             alias: alias.to_owned(),
             tenant: tenant.map(str::to_owned),
             target: serving.target,
@@ -128,18 +153,29 @@ impl Engine {
         self.ledger.rollback(alias, by).await
     }
 
-    /// Ends the canary of `alias` by giving its model to all of `scope`.
+    /// Ends the canary of `alias` by giving its model to all of `scope`. It warns while live
+    /// traffic has shown nothing, and refuses once that has shown a regression.
     pub async fn expand(
         &self,
         alias: &str,
         scope: &Scope,
         by: &Approval,
     ) -> Result<Recorded, EngineError> {
+        Rollout::Full(scope.clone()).validate()?;
         let routes = self.routes().await?;
         let Some(canary) = &routes.require(alias)?.canary else {
             return refuse("no_canary", format!("`{alias}` has no canary to expand"));
         };
-        self.ledger.expand(alias, &canary.promotion, scope, by).await
+        self.check_not_anchor(alias)?;
+        let status = self.canary(alias, &canary.promotion).await?;
+        if status.state == State::Regressed {
+            return refuse("regressed", format!("{status}; `valite rollback` ends it"));
+        }
+        let mut recorded = self.ledger.expand(alias, &canary.promotion, scope, &status, by).await?;
+        if status.state == State::Watching {
+            recorded.warnings.push(Warning::new("canary_undecided", status.to_string()));
+        }
+        Ok(recorded)
     }
 
     /// Freezes what the config says today about the model called `name`.

@@ -49,6 +49,17 @@ pub enum Action {
     Rollback,
 }
 
+impl Action {
+    /// What the approver did.
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Self::Promote => "promoted",
+            Self::Expand => "expanded",
+            Self::Rollback => "rolled back",
+        }
+    }
+}
+
 /// Who gets a promoted model.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -122,7 +133,7 @@ pub struct Entry {
     pub evaluation: Option<String>,
     /// The bar check that a promotion rests on.
     pub check: Option<String>,
-    /// A copy of what those found, and how.
+    /// A copy of what those found and how, or of what the canary showed before its expansion.
     pub evidence: Option<Box<RawValue>>,
 }
 

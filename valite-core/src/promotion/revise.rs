@@ -1,10 +1,15 @@
 //! The two ways in which a promotion goes on: it is expanded, or it is undone.
 
+use serde_json::json;
+
 use super::{
-    Action, Approval, Entry, Ledger, Move, Recorded, Rollout, Route, Scope, Serving, Target,
-    refuse, route::Undo,
+    Action, Approval, Entry, Ledger, Move, Recorded, Rollout, Route, Scope, Serving,
+    decision::raw,
+    refuse,
+    route::Undo,
+    rules::{check_baseline, check_covered},
 };
-use crate::engine::EngineError;
+use crate::{canary::Status, engine::EngineError};
 
 impl Ledger {
     /// Undoes the last promotion of `alias` that is still in force, canary or not. It needs no
@@ -39,6 +44,9 @@ impl Ledger {
                 return canary_gone(alias);
             }
             let Some(undo) = &route.undo else {
+                if routes.damage().is_some() {
+                    return Ok(restatement(entry, alias, route));
+                }
                 let model = &route.stable(None).target.name;
                 let message = format!("`{alias}` has no promotion to undo, and stays on `{model}`");
                 return refuse("nothing_to_undo", message);
@@ -49,7 +57,7 @@ impl Ledger {
                 undo: self.undo_before(alias, undo).await?,
                 ..route.clone()
             };
-            Ok(revision(entry, alias, undo, restored))
+            Ok(revision(entry, alias, undo.clone(), restored))
         })
         .await
     }
@@ -78,17 +86,19 @@ impl Ledger {
         alias: &str,
         promotion: &str,
         scope: &Scope,
+        status: &Status,
         by: &Approval,
     ) -> Result<Recorded, EngineError> {
         self.write(Action::Expand, by, |routes, entry| async move {
             let route = routes.require(alias)?;
             let canary = route.canary.as_ref().filter(|canary| canary.promotion == promotion);
-            let Some((canary, undo)) = canary.zip(route.undo.as_ref()) else {
+            let Some((canary, mut undo)) = canary.zip(route.undo.clone()) else {
                 return canary_gone(alias);
             };
-            check_covered(&canary.covered, scope)?;
+            check_covered(alias, &canary.covered, scope)?;
             check_baseline(alias, route, scope, &canary.control)?;
-            let mut expanded = Route { canary: None, ..route.clone() };
+            undo.reach(scope);
+            let mut expanded = Route { canary: None, undo: Some(undo.clone()), ..route.clone() };
             let serving =
                 Serving { target: canary.candidate.clone(), promotion: Some(promotion.to_owned()) };
             // The tenants on trial keep the model, whoever else is to get it.
@@ -97,59 +107,47 @@ impl Ledger {
             }
             expanded.stable.assign(scope, &serving);
             let rollout = Some(Rollout::Full(scope.clone()));
-            Ok(Entry { rollout, ..revision(entry, alias, undo, expanded) })
+            let evidence = Some(raw(&json!({"canary": status}))?);
+            Ok(Entry { rollout, evidence, ..revision(entry, alias, undo, expanded) })
         })
         .await
     }
 }
 
-fn revision(entry: Entry, alias: &str, of: &Undo, route: Route) -> Entry {
+impl Undo {
+    /// A move about this promotion, which leaves `route` behind.
+    pub(super) fn into_move(self, alias: &str, route: Route) -> Move {
+        let Self { baseline, candidate, rollback_target, .. } = self;
+        Move { alias: alias.to_owned(), baseline, candidate, rollback_target, route }
+    }
+
+    /// Notes that the promotion now reaches `scope`, which a rollback must not send back to a
+    /// retired model.
+    pub(super) fn reach(&mut self, scope: &Scope) {
+        if let Some(stand_in) = &self.stand_in {
+            self.restores.assign(scope, stand_in);
+        }
+    }
+}
+
+fn revision(entry: Entry, alias: &str, of: Undo, route: Route) -> Entry {
+    Entry { promotion: of.promotion.clone(), moves: vec![of.into_move(alias, route)], ..entry }
+}
+
+/// States a route afresh. A gateway that read a record before it was damaged may still obey it,
+/// and this brings that gateway back.
+fn restatement(entry: Entry, alias: &str, route: &Route) -> Entry {
+    let model = &route.stable(None).target.name;
     let step = Move {
         alias: alias.to_owned(),
-        baseline: of.baseline.clone(),
-        candidate: of.candidate.clone(),
-        rollback_target: of.rollback_target.clone(),
-        route,
+        baseline: model.clone(),
+        candidate: "unknown".to_owned(),
+        rollback_target: model.clone(),
+        route: route.clone(),
     };
-    Entry { promotion: of.promotion.clone(), moves: vec![step], ..entry }
+    Entry { moves: vec![step], ..entry }
 }
 
 fn canary_gone<T>(alias: &str) -> Result<T, EngineError> {
     refuse("no_canary", format!("that canary of `{alias}` has just been expanded or rolled back"))
-}
-
-pub(super) fn check_covered(covered: &Scope, wanted: &Scope) -> Result<(), EngineError> {
-    if covered.includes(wanted) {
-        return Ok(());
-    }
-    let message = format!(
-        "the evidence covers only {covered}, and this would reach {wanted}; name covered tenants \
-         with `--tenants`, or gather evidence that covers the rest"
-    );
-    refuse("beyond_evidence", message)
-}
-
-/// Refuses unless `baseline` is what all of `scope` has now.
-pub(super) fn check_baseline(
-    alias: &str,
-    route: &Route,
-    scope: &Scope,
-    baseline: &Target,
-) -> Result<(), EngineError> {
-    let tenants = match scope {
-        Scope::Everyone => vec![None],
-        Scope::Tenants(tenants) => tenants.iter().map(|tenant| Some(tenant.as_str())).collect(),
-    };
-    for tenant in tenants {
-        let current = &route.stable(tenant).target;
-        if !current.is_same_model(baseline) {
-            let whom = tenant.map(|tenant| format!(" for {tenant}")).unwrap_or_default();
-            let message = format!(
-                "the evidence compares with {baseline}, but `{alias}` now has {current}{whom}; \
-                 gather it again"
-            );
-            return refuse("stale_baseline", message);
-        }
-    }
-    Ok(())
 }

@@ -11,6 +11,7 @@ use valite_stats::canary::Arm;
 use crate::{
     Hasher, Timestamp,
     provider::{Change, ModelInfo},
+    scorecard::Coverage,
 };
 
 /// A model as it was tested. Nothing here is looked up in the config again.
@@ -77,17 +78,6 @@ pub enum Scope {
     Tenants(BTreeSet<String>),
 }
 
-impl Scope {
-    /// Whether all of `other` is within this.
-    pub fn includes(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Everyone, _) => true,
-            (Self::Tenants(_), Self::Everyone) => false,
-            (Self::Tenants(ours), Self::Tenants(theirs)) => ours.is_superset(theirs),
-        }
-    }
-}
-
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -139,7 +129,7 @@ pub struct Canary {
     /// Who gets the new model.
     pub audience: Audience,
     /// The tenants that the evidence covers, and so the most that it can be expanded to.
-    pub covered: Scope,
+    pub covered: Coverage,
     /// The share of conversations that may fail, where the scorecard sets one.
     pub allowed_failure_rate: Option<f64>,
     /// When it began.
@@ -174,6 +164,8 @@ pub(super) struct Undo {
     pub(super) candidate: String,
     pub(super) rollback_target: String,
     pub(super) restores: Layout,
+    /// The model named in place of a retired baseline.
+    pub(super) stand_in: Option<Serving>,
     /// The record whose route tells how to undo the promotion before this one.
     pub(super) earlier: Option<u64>,
 }
@@ -251,6 +243,11 @@ impl Route {
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
         let stable = self.stable.tenants.values().chain([&self.stable.everyone]);
         stable.map(|serving| &serving.target).chain(self.canary.iter().map(|it| &it.candidate))
+    }
+
+    /// Whether any promotion is in force.
+    pub(super) fn is_promoted(&self) -> bool {
+        self.undo.is_some() || self.stable.everyone.promotion.is_some()
     }
 
     /// What serves `tenant`, leaving aside only a canary by share.

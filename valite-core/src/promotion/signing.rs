@@ -51,16 +51,11 @@ fn message(hash: &Digest) -> Digest {
     Hasher::new("valite ledger").field(hash.0).finish()
 }
 
-fn key_bytes(text: &str) -> Result<[u8; 32], SetupError> {
-    hex::FromHex::from_hex(text.trim())
-        .map_err(|_| SetupError::new("a key is 64 hexadecimal digits"))
-}
-
 impl FromStr for SigningKey {
     type Err = SetupError;
 
     fn from_str(text: &str) -> Result<Self, SetupError> {
-        Ok(Self(ed25519_dalek::SigningKey::from_bytes(&key_bytes(text)?)))
+        Ok(Self(ed25519_dalek::SigningKey::from_bytes(&text.parse::<Digest>()?.0)))
     }
 }
 
@@ -68,7 +63,7 @@ impl FromStr for PublicKey {
     type Err = SetupError;
 
     fn from_str(text: &str) -> Result<Self, SetupError> {
-        key_bytes(text).map(Self)
+        Ok(Self(text.parse::<Digest>()?.0))
     }
 }
 

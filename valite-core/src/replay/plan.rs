@@ -59,6 +59,8 @@ pub struct Tested {
     pub changes: BTreeSet<Change>,
     /// The tenants whose calls could be sampled and sent.
     pub tenants: BTreeSet<String>,
+    /// The callsite's other tenants, of whom the evidence says nothing.
+    pub untested_tenants: BTreeSet<String>,
     /// The share of the callsite's spend that is on calls like those tested.
     pub tested_share: f64,
     /// What it would have saved over the logs' whole volume.
@@ -144,17 +146,20 @@ impl Tested {
         if lower <= Money::ZERO {
             return Err(Unfit::Dearer);
         }
-        let permitted = |tenant: &&String| {
+        let permitted = |tenant: &String| {
             let mut models = [&lane.candidate].into_iter().chain(site.method.onlookers());
             models.all(|model| engine.privacy().permits(Some(tenant), model.info()).is_ok())
         };
+        let (tenants, barred): (_, BTreeSet<_>) =
+            site.callsite.tenants.iter().cloned().partition(permitted);
         Ok(Self {
             model: lane.info().clone(),
             incumbent: site.method.settings.incumbent.clone(),
             captured_models: site.callsite.models.clone(),
             apis: lane.apis.iter().map(|&api| api.to_owned()).collect(),
             changes: row.changes.clone(),
-            tenants: site.callsite.tenants.iter().filter(permitted).cloned().collect(),
+            tenants,
+            untested_tenants: &barred | &site.callsite.blocked_tenants,
             tested_share: row.tested_share,
             saving_usd,
             saving_interval_usd: [lower, upper],

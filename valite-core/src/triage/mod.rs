@@ -75,6 +75,8 @@ pub struct Callsite {
     pub replayable_share: f64,
     /// The tenants that they belong to.
     pub tenants: BTreeSet<String>,
+    /// The tenants that have calls here, all of which privacy holds back.
+    pub blocked_tenants: BTreeSet<String>,
     /// The other calls, by the reason that they cannot be replayed.
     pub excluded: BTreeMap<String, u64>,
     /// Whether the name was made from text that privacy holds back, and so must not be stored.

@@ -77,6 +77,7 @@ pub(super) struct Tally {
     models: BTreeMap<String, u64>,
     pub(super) prompt_versions: BTreeMap<String, u64>,
     tenants: BTreeSet<String>,
+    blocked_tenants: BTreeSet<String>,
     excluded: BTreeMap<String, u64>,
     /// Whether the name is a label, or comes from a call that privacy admits.
     nameable: bool,
@@ -113,6 +114,11 @@ impl Tally {
         }
         self.nameable |=
             call.callsite.is_some() || !matches!(exclusion, Some(Exclusion::Blocked(_)));
+        if let (Some(Exclusion::Blocked(_)), Some(tenant)) = (&exclusion, &call.tenant)
+            && !self.blocked_tenants.contains(tenant)
+        {
+            self.blocked_tenants.insert(tenant.clone());
+        }
         if let Some(exclusion) = exclusion {
             return count(&mut self.excluded, exclusion.reason());
         }
@@ -154,6 +160,7 @@ impl Tally {
             replayable_spend_usd: self.replayable.known,
             replayable_share: self.replayable.share_of(self.all),
             tenants: self.tenants.clone(),
+            blocked_tenants: &self.blocked_tenants - &self.tenants,
             excluded: self.excluded.clone(),
             private: !self.nameable,
         }

@@ -1,5 +1,6 @@
 //! Grading by a program in any language, over JSON lines.
 
+mod eval;
 mod process;
 
 use std::{
@@ -20,6 +21,7 @@ use valite_core::{
 };
 
 use crate::{answer::quoted, check::version};
+pub use eval::EvalCommand;
 use process::{Failure, Process};
 
 /// A program that has never answered is not waited for again after this many time limits.
@@ -49,20 +51,23 @@ impl Command {
     /// A grader that has the shell run `line` in `directory`, and waits `timeout` for each score.
     pub fn new(line: &str, directory: &Path, timeout: Duration) -> Result<Self, SetupError> {
         let line = line.trim();
-        if line.is_empty() || timeout.is_zero() {
-            return Err(SetupError::new("a command needs a program, and a time limit above 0"));
-        }
         let directory = Path::new(".").join(directory);
-        // Editing the script changes the version.
-        let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        let files =
-            words.chain([line]).map(|word| directory.join(word)).filter(|path| path.is_file());
-        let scripts = files.filter_map(|path| fs::read(path).ok());
-        let version = version(scripts.chain([line.into()]));
+        let version = script_version(line, &directory, timeout)?;
         let record = Record::default();
         let program = Program { line: line.to_owned(), directory, timeout, process: None, record };
         Ok(Self { version, next_id: AtomicU64::new(1), program: Arc::new(Mutex::new(program)) })
     }
+}
+
+/// Checks a command, and gives it a version that changes when its script is edited.
+fn script_version(line: &str, directory: &Path, timeout: Duration) -> Result<String, SetupError> {
+    if line.is_empty() || timeout.is_zero() {
+        return Err(SetupError::new("a command needs a program, and a time limit above 0"));
+    }
+    let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    let files = words.map(|word| directory.join(word)).filter(|path| path.is_file());
+    let scripts = files.filter_map(|path| fs::read(path).ok());
+    Ok(version(scripts.chain([line.into()])))
 }
 
 #[derive(Serialize)]

@@ -7,14 +7,14 @@ use std::{
 
 use futures_util::FutureExt;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command},
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
+    process::{Child, ChildStdin, ChildStdout, Command},
     task::JoinHandle,
     time::timeout,
 };
 
 const LONGEST_LINE: u64 = 1 << 20;
-const STDERR_KEPT: usize = 2000;
+const TAIL_KEPT: usize = 2000;
 const LAST_WORDS: Duration = Duration::from_secs(1);
 
 /// Why a process gave no score. It is never used again, since its next line could be a late one.
@@ -42,15 +42,7 @@ pub(super) struct Process {
 
 impl Process {
     pub(super) fn start(line: &str, directory: &Path) -> io::Result<Self> {
-        let mut child = shell(line, directory)
-            .current_dir(directory)
-            // Python holds back what it prints to a pipe, which would look like a hang.
-            .env("PYTHONUNBUFFERED", "1")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()?;
+        let mut child = command(line, directory).stdin(Stdio::piped()).spawn()?;
         let group = Group(child.id());
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((stdin, stdout), stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
@@ -101,16 +93,49 @@ impl Process {
     /// Ends the program and its children, and returns the last of what they wrote to stderr.
     pub(super) async fn end(self) -> String {
         drop((self.group, self.child));
-        let tail = timeout(LAST_WORDS, self.stderr).await.ok().and_then(Result::ok);
-        String::from_utf8_lossy(tail.unwrap_or_default().trim_ascii()).into_owned()
+        last_words(self.stderr).await
     }
 }
 
-/// Drains stderr, so that a talkative program never blocks on it, and keeps the end.
-async fn tail(mut stderr: ChildStderr) -> Vec<u8> {
-    let mut tail = Vec::with_capacity(4 * STDERR_KEPT);
-    while stderr.read_buf(&mut tail).await.is_ok_and(|read| read > 0) {
-        tail.drain(..tail.len().saturating_sub(STDERR_KEPT));
+/// How a program ended, and the last of what it printed.
+pub(super) struct Ending {
+    /// `None` if it was still running at its time limit.
+    pub(super) status: Option<ExitStatus>,
+    pub(super) stdout: String,
+    pub(super) stderr: String,
+}
+
+/// Runs a program that reads nothing. Its children end when it does.
+pub(super) async fn run_to_end(mut command: Command, limit: Duration) -> io::Result<Ending> {
+    let mut child = command.stdin(Stdio::null()).spawn()?;
+    let group = Group(child.id());
+    let pipes = child.stdout.take().zip(child.stderr.take());
+    let (stdout, stderr) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+    let (stdout, stderr) = (tokio::spawn(tail(stdout)), tokio::spawn(tail(stderr)));
+    let status = timeout(limit, child.wait()).await.ok().transpose()?;
+    drop((group, child));
+    Ok(Ending { status, stdout: last_words(stdout).await, stderr: last_words(stderr).await })
+}
+
+/// The shell, about to run `line` with its output piped.
+pub(super) fn command(line: &str, directory: &Path) -> Command {
+    let mut command = shell(line, directory);
+    command.current_dir(directory).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    // Python holds back what it prints to a pipe, which would look like a hang.
+    command.env("PYTHONUNBUFFERED", "1");
+    command
+}
+
+async fn last_words(tail: JoinHandle<Vec<u8>>) -> String {
+    let tail = timeout(LAST_WORDS, tail).await.ok().and_then(Result::ok);
+    String::from_utf8_lossy(tail.unwrap_or_default().trim_ascii()).into_owned()
+}
+
+/// Drains a pipe, so that a talkative program never blocks on it, and keeps the end.
+async fn tail(mut pipe: impl AsyncRead + Unpin) -> Vec<u8> {
+    let mut tail = Vec::with_capacity(4 * TAIL_KEPT);
+    while pipe.read_buf(&mut tail).await.is_ok_and(|read| read > 0) {
+        tail.drain(..tail.len().saturating_sub(TAIL_KEPT));
     }
     tail
 }

@@ -11,6 +11,7 @@ use valite_core::{
     Engine, SetupError, Store, Warning,
     engine::{EngineBuilder, Interrupt},
     privacy::Privacy,
+    promotion::Ledger,
     report::terminal::Terminal,
     store::MemoryStore,
 };
@@ -109,11 +110,36 @@ impl Context {
 
     /// An engine that loads no price catalog, for a command that must work with no network.
     pub(crate) async fn offline_engine(
-        mut config: Config,
+        config: Config,
         store: Arc<dyn Store>,
     ) -> Result<Engine, Failure> {
+        Ok(Self::offline(config, store).await?.build()?)
+    }
+
+    /// The builder of such an engine.
+    pub(crate) async fn offline(
+        mut config: Config,
+        store: Arc<dyn Store>,
+    ) -> Result<EngineBuilder<Arc<Privacy>>, Failure> {
         config.prices.catalogs = Some(Vec::new());
-        Ok(Setup::new(config, store).await?.engine()?.build()?)
+        Ok(Setup::new(config, store).await?.engine()?)
+    }
+
+    /// An offline engine for a command about what the state already holds.
+    pub(crate) async fn state_engine(&self) -> Result<Engine, Failure> {
+        Self::offline_engine(self.config_or_defaults()?, self.store_if_any().await?).await
+    }
+
+    /// The ledger, which a broken config must not put out of reach.
+    pub(crate) async fn ledger(&self) -> Result<Ledger, Failure> {
+        match self.state_engine().await {
+            Ok(engine) => Ok(engine.ledger().clone()),
+            Err(failure) => {
+                let ledger = Ledger::new(self.store_if_any().await?, Setup::signing_key()?);
+                console::warn(&[Warning::new("config_unusable", failure.to_string())]);
+                Ok(ledger)
+            }
+        }
     }
 
     /// Adds a progress bar, and lets Ctrl-C end the work with its result so far.

@@ -1,10 +1,12 @@
 //! Results as plain text that fits 100 columns.
 
+mod bar;
 mod calibration;
 pub mod calls;
 mod dataset;
 mod estimate;
 mod page;
+mod promotion;
 mod purge;
 mod replay;
 mod triage;

@@ -1,11 +1,15 @@
 //! The commands, a module each.
 
+mod audit;
+mod bar;
 mod calls;
 mod completions;
 mod dataset;
 mod demo;
+mod promotion;
 mod purge;
 mod replay;
+mod route;
 mod triage;
 
 use crate::{context::Context, exit::Outcome};
@@ -18,6 +22,12 @@ pub(crate) enum Command {
     Replay(replay::Args),
     Dataset(dataset::Args),
     Purge(purge::Args),
+    Bar(bar::Args),
+    Promote(promotion::Promote),
+    Expand(promotion::Expand),
+    Rollback(promotion::Rollback),
+    Route(route::Args),
+    Audit(audit::Args),
     Completions(completions::Args),
 }
 
@@ -30,6 +40,12 @@ impl Command {
             Self::Replay(args) => args.run(context).await,
             Self::Dataset(args) => args.run(context).await,
             Self::Purge(args) => args.run(context).await,
+            Self::Bar(args) => args.run(context).await,
+            Self::Promote(args) => args.run(context).await,
+            Self::Expand(args) => args.run(context).await,
+            Self::Rollback(args) => args.run(context).await,
+            Self::Route(args) => args.run(context).await,
+            Self::Audit(args) => args.run(context).await,
             Self::Completions(args) => args.run(),
         }
     }
