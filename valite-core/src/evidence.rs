@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use valite_stats::Difference;
 
 use crate::{
-    Digest, Engine, Grade, Grader, Hasher, Money, Output, Prompt, Reply, Usage,
+    Digest, Engine, Grade, Grader, Hasher, Money, Output, Prompt, Reply, Timestamp, Usage,
     compliance::Violation,
     engine::EngineError,
     judge::Vote,
@@ -152,23 +152,24 @@ pub(crate) fn excerpt(prompt: &Prompt, outcome: Outcome) -> Vec<PlainMessage<'st
 pub struct Evidence {
     /// The items, in the order that they were used.
     pub items: Vec<Item>,
-    /// How many more there were before a purge.
+    /// How many more there were, which a purge has erased or is due to erase.
     pub erased: u64,
 }
 
 impl Engine {
-    /// The evidence of a replay or an evaluation.
+    /// The evidence of a replay or an evaluation, without what has since lost its tenant's consent
+    /// or passed its retention.
     pub async fn evidence(&self, run: &str) -> Result<Evidence, EngineError> {
         let (collection, mut evidence) = (collection(run), Evidence::default());
         // Two processes that finish the same run together may both have written an item.
         let mut seen = HashSet::new();
-        let mut after = 0;
+        let (mut after, now) = (0, Timestamp::now());
         loop {
             let page = self.store().page(&collection, after, BATCH).await?;
             let Some(&(last, _)) = page.last() else { return Ok(evidence) };
             after = last;
             for (_, document) in page.into_iter().filter(|(_, it)| seen.insert(it.key)) {
-                match document.body {
+                match document.body.filter(|_| !self.is_expired(&document.owner, now)) {
                     Some(body) => {
                         evidence.items.push(serde_json::from_str(&body).map_err(StoreError::from)?);
                     }
@@ -176,6 +177,11 @@ impl Engine {
                 }
             }
         }
+    }
+
+    fn is_expired(&self, Owner { tenant, time }: &Owner, now: Timestamp) -> bool {
+        let erasures = self.privacy().expired(tenant.as_slice(), now);
+        erasures.iter().any(|due| due.before.zip(*time).is_none_or(|(before, time)| time < before))
     }
 
     /// Replaces the evidence of a run.

@@ -26,6 +26,7 @@ pub(super) struct Start {
     /// A sum of the replayable calls' identities, which no order of lines can change.
     logs: u64,
     pub(super) picks: Picks,
+    pub(super) rescored_from: Option<String>,
 }
 
 /// What the state knows of earlier replays with today's settings.
@@ -54,6 +55,34 @@ impl History {
         Ok(Self { settings, draw, start, result })
     }
 
+    /// The history and the start of a run that scores the sample of `original` again. Prices are
+    /// no part of the settings, so each one that completes leaves its id behind.
+    pub(super) async fn rescoring(
+        engine: &Engine,
+        methods: &Methods,
+        original: &Replay,
+    ) -> Result<(Self, Start), EngineError> {
+        let store = engine.store();
+        let mut hasher = Hasher::new("rescore");
+        hasher.field(&original.run).field(fingerprint(engine, methods, &original.filter).0);
+        let (settings, result) = loop {
+            let id = hasher.number(0).finish();
+            match records::latest::<Replay>(store, RUNS, &id.short()).await? {
+                Some((_, earlier)) if earlier.complete => {}
+                unfinished => break (id, unfinished.map(|(_, result)| result)),
+            }
+        };
+        for series in store.list(STARTS).await? {
+            let starts = records::all::<Start>(store, STARTS, &series.name).await?;
+            if let Some(frozen) = starts.into_iter().rfind(|start| start.run == original.run) {
+                let history = Self { settings, draw: frozen.draw, start: None, result };
+                let (run, rescored_from) = (settings.short(), Some(original.run.clone()));
+                return Ok((history, Start { run, rescored_from, ..frozen }));
+            }
+        }
+        Err(SetupError::new(format!("the state has no sample of run `{}`", original.run)).into())
+    }
+
     /// The run that was cut short, whose sample stays frozen however the logs grow.
     pub(super) fn unfinished(&self) -> Option<&Start> {
         self.start.as_ref().filter(|_| !self.result.as_ref().is_some_and(|result| result.complete))
@@ -74,7 +103,7 @@ impl History {
         }
         let draw = self.draw + u64::from(fresh);
         let run = Hasher::new("run").field(self.settings.0).number(logs).number(draw).finish();
-        Start { run: run.short(), draw, fresh, logs, picks }
+        Start { run: run.short(), draw, fresh, logs, picks, rescored_from: None }
     }
 
     /// Freezes the sample, before anything is paid for.

@@ -60,6 +60,8 @@ pub(super) struct Lane {
     answers: Effort,
     /// The likely cost of the whole lane, as far as it is priced.
     pub(super) outlay: Money,
+    /// How many conversations can be tried, where only the journal may answer them.
+    pub(super) journalled: Option<usize>,
 }
 
 impl Lane {
@@ -105,6 +107,7 @@ impl Lane {
             changes: BTreeSet::new(),
             answers: Effort::default(),
             outlay: Money::ZERO,
+            journalled: None,
         };
         let tariffs = Tariffs::new(engine, &lane);
         for conversation in sampled {

@@ -10,6 +10,7 @@ mod items;
 mod lane;
 mod method;
 mod plan;
+mod rescore;
 mod result;
 mod schedule;
 mod summary;
@@ -118,7 +119,10 @@ impl PreparedReplay {
     /// gives the result so far, with its [`halt`](Replay::halt).
     pub async fn run(self) -> Result<Replay, EngineError> {
         let engine = self.session.engine();
-        self.check_models()?;
+        // Re-pricing needs no key.
+        if self.start.rescored_from.is_none() {
+            self.check_models()?;
+        }
         self.history.begin(engine, &self.start).await?;
         let tried = schedule::run(&self.session, &self.sites).await?;
         let spending = self.session.flush().await?;
@@ -128,6 +132,7 @@ impl PreparedReplay {
         results.extend(self.unreplayable());
         let mut replay = Replay {
             run: self.start.run.clone(),
+            rescored_from: self.start.rescored_from.clone(),
             time: Timestamp::now(),
             complete: halt.is_none(),
             halt,

@@ -19,6 +19,9 @@ use crate::{
 pub struct Replay {
     /// The run's id. Resuming keeps it.
     pub run: String,
+    /// The run whose sample and answers this one scored again, if it asked for none of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rescored_from: Option<String>,
     /// When this result was reached.
     pub time: Timestamp,
     /// Whether all the work was done. If not, the same replay resumes it.

@@ -115,7 +115,7 @@ impl Trial {
         while !self.is_finished() {
             let width = self.width(session);
             let wanted = self.items.len().saturating_add(self.lookahead(width, paying));
-            let wanted = wanted.min(self.lane.conversations.len());
+            let wanted = wanted.min(self.lane.journalled.unwrap_or(self.lane.conversations.len()));
             // Twice the width, so that a slow grader does not leave the model idle.
             while self.halt.is_none() && started < wanted && under_way.len() < 2 * width {
                 under_way.spawn(self.attempt(session, started, &withdrawal));

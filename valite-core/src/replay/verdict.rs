@@ -35,6 +35,8 @@ pub(super) fn decide(
 
     let untrusted = trial.lane.site.standing.as_ref().is_some_and(Standing::failed);
     let mostly_bad = screen::mostly_bad(row.quality.bad, row.calls - row.unanswered);
+    let ran_out = trial.lane.journalled == Some(trial.items.len())
+        && trial.items.len() < trial.lane.conversations.len();
     let (verdict, reason, step) = match test {
         _ if less_compliant => {
             (Verdict::ScreenedOut, "it breaks the request's contract more often".to_owned(), None)
@@ -56,6 +58,11 @@ pub(super) fn decide(
             (Verdict::Inconclusive, "the judge failed calibration".to_owned(), Some(advise(fix)))
         }
         Test::Pass => (Verdict::ScreenedIn, at_most_worse(row), None),
+        Test::Inconclusive if ran_out => {
+            let reason =
+                format!("the journalled answers ran out after {} conversations", row.items);
+            (Verdict::Inconclusive, reason, Some(advise("run `valite replay` to ask for more")))
+        }
         Test::Inconclusive => {
             (Verdict::Inconclusive, at_most_worse(row), Some(settle(trial, row)?))
         }

@@ -124,9 +124,13 @@ impl Caller {
         let info = model.provider.info();
         let permitted = shared.engine.privacy().permits(self.call.call().tenant.as_deref(), info);
         permitted.map_err(|blocked| fault(Fault::NotSent, blocked))?;
+        let recall_only = request.call.is_some() && !shared.replays.load(Ordering::Relaxed);
         let request =
             model.provider.prepare(&request).map_err(|skip| fault(Fault::NotSent, skip))?;
 
+        if recall_only && !self.session.knows(&self.call, info, &request) {
+            return Err(fault(Fault::NotSent, "the journal has no reply, and none is asked for"));
+        }
         let key = self.session.key(&self.call, info, &request, draw);
         let cell = Arc::clone(lock(&shared.answers).entry(key).or_default());
         let mut sent = false;

@@ -12,7 +12,10 @@ mod writer;
 use std::{
     collections::HashMap,
     fmt,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use serde::{Deserialize, Serialize};
@@ -41,6 +44,8 @@ struct Shared {
     engine: Engine,
     run: String,
     draw: u64,
+    /// Whether a captured call may be sent, or only recalled.
+    replays: AtomicBool,
     budget: Budget,
     journal: Writer,
     /// A cell for each request, so that two callers who want the same reply pay once.
@@ -133,6 +138,7 @@ impl Engine {
             engine: self.clone(),
             run: run.to_owned(),
             draw,
+            replays: AtomicBool::new(true),
             budget: Budget::new(self.parts.replay.budget_usd, known_usd),
             journal: Writer::start(Arc::clone(&self.parts.store)),
             answers: Mutex::new(answers),
@@ -162,6 +168,12 @@ impl Session {
     /// The way to ask models about one call.
     pub fn caller(&self, call: Replayable) -> Caller {
         Caller::new(self.clone(), call)
+    }
+
+    /// Lets only the journal answer [`Caller::replay`]. Judges and graders may still ask.
+    pub(crate) fn replaying_nothing(self) -> Self {
+        self.0.replays.store(false, Ordering::Relaxed);
+        self
     }
 
     /// The engine that this session belongs to.

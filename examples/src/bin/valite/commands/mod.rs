@@ -9,6 +9,7 @@ mod demo;
 mod promotion;
 mod purge;
 mod replay;
+mod rescore;
 mod route;
 mod triage;
 
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     Rollback(promotion::Rollback),
     Route(route::Args),
     Audit(audit::Args),
+    Rescore(rescore::Args),
     Completions(completions::Args),
 }
 
@@ -46,6 +48,7 @@ impl Command {
             Self::Rollback(args) => args.run(context).await,
             Self::Route(args) => args.run(context).await,
             Self::Audit(args) => args.run(context).await,
+            Self::Rescore(args) => args.run(context).await,
             Self::Completions(args) => args.run(),
         }
     }
