@@ -86,6 +86,13 @@ impl Setup {
             }
             engine = engine.callsite(name, callsite.clone());
         }
+        let aliases = config.aliases.values().map(|alias| &alias.scorecard);
+        for scorecard in aliases.chain(config.callsites.values().map(|it| &it.scorecard)).flatten()
+        {
+            if let JudgeChoice::Named(model) = &scorecard.judge {
+                engine = engine.judge(valite_judge::pairwise(model));
+            }
+        }
         for (name, alias) in &config.aliases {
             engine = engine.alias(name, alias.clone());
         }

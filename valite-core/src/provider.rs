@@ -225,12 +225,15 @@ pub struct ProviderError {
     pub message: String,
     /// How long the provider asks to be left alone.
     pub retry_after: Option<Duration>,
+    /// Whether the provider says that it has no such model, as when one is retired.
+    #[serde(default)]
+    pub unknown_model: bool,
 }
 
 impl ProviderError {
     /// An error of this kind, with no time to wait.
     pub fn new(fault: Fault, message: impl Into<String>) -> Self {
-        Self { fault, message: message.into(), retry_after: None }
+        Self { fault, message: message.into(), retry_after: None, unknown_model: false }
     }
 }
 

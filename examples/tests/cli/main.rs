@@ -9,4 +9,5 @@ mod plan;
 mod purge;
 mod replay;
 mod sampling;
+mod scorecard;
 mod support;

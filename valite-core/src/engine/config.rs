@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::{Money, SetupError, grader::GraderSpec};
+use crate::{Money, SetupError, grader::GraderSpec, scorecard::ScorecardConfig};
 
 /// The `[triage]` section.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -160,6 +160,8 @@ pub struct CallsiteConfig {
     pub sample: Option<usize>,
     /// How much worse a candidate may be here.
     pub margin: Option<f64>,
+    /// What a candidate must show to replace the model here, once the callsite is routed.
+    pub scorecard: Option<ScorecardConfig>,
 }
 
 impl CallsiteConfig {

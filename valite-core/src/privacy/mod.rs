@@ -25,6 +25,7 @@ pub use secret::Secret;
 
 use crate::{
     Call, Detector, Digest, Hasher, Prompt, SetupError, Timestamp,
+    detector::Finding,
     prompt::Part,
     provider::ModelInfo,
     store::{Erasure, Owner},
@@ -159,6 +160,11 @@ impl Privacy {
     pub fn redact_text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let redacted = self.redactor.as_ref().and_then(|redactor| redactor.text(text));
         redacted.map_or(Cow::Borrowed(text), Cow::Owned)
+    }
+
+    /// What redaction would take for sensitive in `text`, or `None` if redaction is off.
+    pub(crate) fn find(&self, text: &str) -> Option<Vec<Finding>> {
+        self.redactor.as_ref().map(|redactor| redactor.detect_from(text, 0))
     }
 
     /// What must be erased of these tenants: whatever has passed retention, and everything of a

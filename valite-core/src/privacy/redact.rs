@@ -195,7 +195,7 @@ impl Redactor {
     }
 
     /// The findings in `text[start..]`. A detector's range is widened to whole characters.
-    fn detect_from(&self, text: &str, start: usize) -> Vec<Finding> {
+    pub(super) fn detect_from(&self, text: &str, start: usize) -> Vec<Finding> {
         let findings = self.detectors.iter().flat_map(|detector| detector.detect(text));
         findings
             .filter_map(|Finding { range, kind }| {

@@ -45,6 +45,7 @@ use crate::{
     Engine, SetupError, Warning,
     canary::{State, Status},
     engine::EngineError,
+    scorecard::ScorecardConfig,
 };
 
 /// An `[aliases.NAME]` section.
@@ -56,12 +57,20 @@ pub struct AliasConfig {
     pub model: String,
     /// Who answers for the alias. Promotions record it.
     pub owner: Option<String>,
+    /// What a candidate must show to replace its model.
+    pub scorecard: Option<ScorecardConfig>,
 }
 
 impl AliasConfig {
     /// An alias that starts at `model`.
     pub fn new(model: impl Into<String>) -> Self {
-        Self { model: model.into(), owner: None }
+        Self { model: model.into(), owner: None, scorecard: None }
+    }
+
+    /// Sets the scorecard.
+    #[must_use]
+    pub fn with_scorecard(self, scorecard: ScorecardConfig) -> Self {
+        Self { scorecard: Some(scorecard), ..self }
     }
 }
 

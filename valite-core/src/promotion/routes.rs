@@ -84,7 +84,7 @@ impl Routes {
         self.damage.as_deref()
     }
 
-    pub(super) fn damage_warning(&self) -> Option<Warning> {
+    pub(crate) fn damage_warning(&self) -> Option<Warning> {
         let message = format!("the ledger is damaged at {}; see `valite audit`", self.damage()?);
         Some(Warning::new("ledger_damaged", message))
     }

@@ -16,7 +16,7 @@ mod schedule;
 mod summary;
 mod trial;
 mod verdict;
-mod warnings;
+pub(crate) mod warnings;
 
 use std::{collections::HashSet, fmt, sync::Arc};
 

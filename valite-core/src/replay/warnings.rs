@@ -77,7 +77,7 @@ pub(super) fn before(
     Ok(triage.warnings.iter().cloned().chain(general).chain(notes.finish()).collect())
 }
 
-fn about_price(engine: &Engine, model: &ModelInfo) -> Option<Warning> {
+pub(crate) fn about_price(engine: &Engine, model: &ModelInfo) -> Option<Warning> {
     let (tariff, name) = (engine.tariff(model), &model.name);
     let Some(price) = tariff.price() else {
         let message = format!(

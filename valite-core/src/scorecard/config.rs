@@ -14,6 +14,8 @@ pub struct ScorecardConfig {
     pub compliance: Option<f64>,
     /// The least share of answers that hold all of their case's required facts.
     pub required_facts: Option<f64>,
+    /// The least share of answers that pass every check, grader and rubric.
+    pub quality: Option<f64>,
     /// The least share of answers that pass a grader or a rubric, by its name.
     pub pass_rates: BTreeMap<String, f64>,
     /// The most answers that may hold disallowed content.
@@ -45,6 +47,7 @@ impl Default for ScorecardConfig {
         Self {
             compliance: None,
             required_facts: None,
+            quality: None,
             pass_rates: BTreeMap::new(),
             max_disallowed: None,
             max_invalid_tool_calls: None,
@@ -62,11 +65,20 @@ impl Default for ScorecardConfig {
 }
 
 impl ScorecardConfig {
+    /// Whether it sets a gate that could do without a judge.
+    pub(super) fn has_own_metric(&self) -> bool {
+        self.compliance.or(self.required_facts).or(self.quality).is_some()
+            || self.max_disallowed.or(self.max_invalid_tool_calls).is_some()
+            || !self.pass_rates.is_empty()
+            || self.bar.is_some()
+    }
+
     /// Checks that each threshold is in range.
     pub fn validate(&self) -> Result<(), SetupError> {
         let shares = [
             ("compliance", self.compliance),
             ("required_facts", self.required_facts),
+            ("quality", self.quality),
             ("margin", self.margin),
         ];
         let own = self.pass_rates.iter().map(|(name, rate)| (name.as_str(), Some(*rate)));

@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use valite_stats::{Interval, Verdict};
+use valite_stats::{Interval, Result, Verdict, scorecard::Scope};
 
 use crate::Money;
 
@@ -11,6 +11,9 @@ pub struct Gate {
     pub name: String,
     /// Whether the data show that it holds.
     pub verdict: Verdict,
+    /// Whether it stops a promotion. On a slice it must fail, or could once every item is answered.
+    #[serde(default)]
+    pub blocks: bool,
     /// What was observed, if anything was.
     pub value: Option<Figure>,
     /// What is required. For `cheaper` it is the baseline's cost.
@@ -33,6 +36,7 @@ impl Gate {
         Self {
             name: name.into(),
             verdict: Verdict::Inconclusive,
+            blocks: true,
             value: None,
             threshold: None,
             interval: None,
@@ -41,6 +45,25 @@ impl Gate {
             items_needed: None,
             note: None,
         }
+    }
+
+    /// A gate on the whole dataset with this verdict.
+    pub(super) fn settled(name: impl Into<String>, verdict: Verdict) -> Self {
+        Self { verdict, blocks: Scope::Whole.blocks(verdict), ..Self::new(name) }
+    }
+
+    /// Takes back a pass, for a reason that the statistics cannot see.
+    pub(super) fn withhold(&mut self, scope: Scope, reason: &str) {
+        if self.verdict == Verdict::Pass {
+            self.verdict = Verdict::Inconclusive;
+            self.blocks = scope.blocks(self.verdict);
+            self.note = Some(reason.to_owned());
+        }
+    }
+
+    /// The items that are `needed`, if more could settle this gate.
+    pub(super) fn if_open(&self, needed: impl Fn() -> Result<Option<u64>>) -> Result<Option<u64>> {
+        if self.verdict == Verdict::Inconclusive { needed() } else { Ok(None) }
     }
 }
 

@@ -158,6 +158,7 @@ impl Endpoint {
         let what = format!("answered {}", complaint.status.as_u16());
         let mut error = self.error(cause.fault(), &what, &complaint.words, fix);
         error.retry_after = complaint.retry_after;
+        error.unknown_model = cause == Cause::UnknownModel;
         error
     }
 

@@ -9,6 +9,7 @@ mod page;
 mod promotion;
 mod purge;
 mod replay;
+mod scorecard;
 mod triage;
 
 pub use page::{Page, Row, Style, Tone, inert};

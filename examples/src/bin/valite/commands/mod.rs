@@ -6,6 +6,7 @@ mod calls;
 mod completions;
 mod dataset;
 mod demo;
+mod evaluate;
 mod promotion;
 mod purge;
 mod replay;
@@ -24,6 +25,7 @@ pub(crate) enum Command {
     Dataset(dataset::Args),
     Purge(purge::Args),
     Bar(bar::Args),
+    Evaluate(evaluate::Args),
     Promote(promotion::Promote),
     Expand(promotion::Expand),
     Rollback(promotion::Rollback),
@@ -43,6 +45,7 @@ impl Command {
             Self::Dataset(args) => args.run(context).await,
             Self::Purge(args) => args.run(context).await,
             Self::Bar(args) => args.run(context).await,
+            Self::Evaluate(args) => args.run(context).await,
             Self::Promote(args) => args.run(context).await,
             Self::Expand(args) => args.run(context).await,
             Self::Rollback(args) => args.run(context).await,

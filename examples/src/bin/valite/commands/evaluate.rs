@@ -1,0 +1,48 @@
+use valite_core::scorecard::EvaluationRequest;
+
+use crate::{
+    context::Context,
+    exit::{Exit, Outcome},
+};
+
+/// Run an alias's scorecard: compare a candidate with its current model on a dataset
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  valite evaluate support-fast --dataset support --candidate acme/small"
+)]
+pub(crate) struct Args {
+    /// The alias or routed callsite
+    alias: String,
+    /// The dataset: its latest version, unless one is named
+    #[arg(long, value_name = "NAME[@VERSION]")]
+    dataset: String,
+    /// The model that is proposed: provider/model, or a variant
+    #[arg(long, value_name = "MODEL")]
+    candidate: String,
+    /// Compare with the model that serves this tenant, if it has a route of its own
+    #[arg(long)]
+    tenant: Option<String>,
+    /// Compare with the dataset's recorded answers, as when the current model is retired
+    #[arg(long)]
+    recorded_baseline: bool,
+    /// Send nothing, and show the cost and how many items each gate needs
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub(crate) async fn run(self, context: &Context) -> Outcome {
+        let mut request = EvaluationRequest::new(self.alias, self.dataset, self.candidate);
+        (request.tenant, request.recorded_baseline) = (self.tenant, self.recorded_baseline);
+        let engine = context.engine().await?;
+        let forecast = engine.forecast(&request).await?;
+        if self.dry_run {
+            context.show(&forecast)?;
+            return Ok(Exit::Done);
+        }
+        context.warn(&forecast.work.warnings);
+        let evaluation = engine.evaluate(&request).await?;
+        context.show(&evaluation)?;
+        Ok(Exit::gate(evaluation.passed).unless(evaluation.halt.as_ref()))
+    }
+}

@@ -1,0 +1,83 @@
+//! A trial as the evidence that reports show.
+
+use valite_stats::Difference;
+
+use super::{
+    outcome::{Contest, Status},
+    plan::{Plan, Task},
+    trial::{Side, Trial},
+};
+use crate::{
+    evidence::{Answer, Item, Outcome, Reason, excerpt},
+    store::Owner,
+};
+
+pub(super) fn of(plan: &Plan, task: &Task, trial: &Trial) -> (Owner, Item) {
+    let outcome = match trial.contest {
+        Contest::Scored(by) if by > 0.0 => Outcome::Win,
+        Contest::Scored(by) if by < 0.0 => Outcome::Loss,
+        Contest::Scored(_) | Contest::Unexamined | Contest::Unpaired => Outcome::Tie,
+        Contest::Bad => Outcome::Bad,
+        Contest::Unknown => Outcome::Unanswered,
+    };
+    let (call, judgement) = (&task.item.call, trial.judgement.as_ref());
+    let item = Item {
+        call: call.identity(),
+        id: Some(task.item.label.id.clone()),
+        callsite: task.callsite.clone(),
+        tenant: call.call().tenant.clone(),
+        model: plan.candidate.info().name.clone(),
+        outcome,
+        difference: trial.contest.difference().unwrap_or(Difference::TIE),
+        reason: (outcome < Outcome::Win).then(|| reason(trial)),
+        messages: excerpt(&call.prompt(), outcome),
+        baseline: answer(&trial.baseline),
+        candidate: answer(&trial.candidate),
+        votes: judgement.iter().copied().flatten().flat_map(|it| it.votes.clone()).collect(),
+    };
+    (call.owner(), item)
+}
+
+fn answer(side: &Side) -> Option<Answer> {
+    Some(Answer {
+        violation: side.findings.violation.clone(),
+        grades: side.findings.grades.clone(),
+        ..Answer::new(side.reply.as_ref()?, side.conduct.cost)
+    })
+}
+
+fn reason(trial: &Trial) -> Reason {
+    if let Some(reason) = fault(&trial.candidate) {
+        return reason;
+    }
+    match (&trial.judgement, trial.contest) {
+        (Some(Err(error)), _) => Reason::new("judge error", error.to_string()),
+        (Some(Ok(judgement)), _) => {
+            Reason::new("judge", judgement.votes.first().map_or("", |vote| &vote.reason))
+        }
+        (None, Contest::Unknown) => {
+            let detail = fault(&trial.baseline).map(|reason| reason.detail);
+            Reason::new("no baseline", detail.unwrap_or_default())
+        }
+        (None, _) => Reason::new("lower score", "the graders score the baseline's answer higher"),
+    }
+}
+
+fn fault(Side { conduct, error, findings, .. }: &Side) -> Option<Reason> {
+    let said = || error.as_ref().map(ToString::to_string).unwrap_or_default();
+    match &conduct.status {
+        Status::Rejected => return Some(Reason::new("rejected", said())),
+        Status::TimedOut | Status::Unanswered => return Some(Reason::new("no answer", said())),
+        Status::Skipped(why) => return Some(Reason::new("skipped", why)),
+        Status::Answered | Status::Unrecorded => {}
+    }
+    if let Some(violation) = &findings.violation {
+        return Some(Reason::new(violation.kind.as_str(), &violation.detail));
+    }
+    let failed = findings.grades.iter().find(|graded| graded.score <= 0.0);
+    let detail = failed.map(|it| format!("{}: {}", it.grader, it.reason.as_deref().unwrap_or("")));
+    match conduct.faults().next() {
+        Some(kind) => Some(Reason::new(kind, detail.unwrap_or_default())),
+        None => Some(Reason::new("grader error", findings.error.as_ref()?.to_string())),
+    }
+}
