@@ -2,7 +2,10 @@
 
 use async_trait::async_trait;
 use futures_util::future::join;
-use valite_core::judge::{Judge, JudgeError, Judgement, Pair, Preference, Vote};
+use valite_core::{
+    Output,
+    judge::{Judge, JudgeError, Judgement, Pair, Preference, Vote},
+};
 
 use crate::blind::Blinded;
 
@@ -55,7 +58,7 @@ impl<V: Voter> Judge for BothOrders<V> {
     }
 
     async fn compare(&self, pair: &Pair<'_>) -> Result<Judgement, JudgeError> {
-        if pair.a.text == pair.b.text && pair.a.tool_calls == pair.b.tool_calls {
+        if same(pair.a, pair.b) {
             return Ok(Judgement { preference: Preference::Tie, votes: Vec::new() });
         }
         let Blinded { prompt, answers: [a, b] } =
@@ -75,4 +78,9 @@ impl<V: Voter> Judge for BothOrders<V> {
     fn models(&self) -> Vec<String> {
         self.voter.models()
     }
+}
+
+/// Whether a judge would be shown the same answer twice.
+pub(crate) fn same(one: &Output, other: &Output) -> bool {
+    one.text == other.text && one.tool_calls == other.tool_calls
 }

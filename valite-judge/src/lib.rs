@@ -30,6 +30,7 @@
 mod blind;
 mod both_orders;
 mod brief;
+pub mod calibration;
 mod consult;
 mod pairwise;
 mod pattern;

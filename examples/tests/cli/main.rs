@@ -1,7 +1,9 @@
 //! The `valite` command, run as a user runs it.
 #![cfg(test)]
 
+mod calibrate;
 mod cases;
+mod custom_grader;
 mod datasets;
 mod faults;
 mod logs;

@@ -6,9 +6,7 @@ mod specimen;
 mod standing;
 
 pub use family::family_warnings;
-pub use result::{
-    Agreement, Calibration, Estimate, Finding, JudgeKind, Measurements, Preview, Probes, Sheet,
-};
+pub use result::{Agreement, Calibration, Finding, JudgeKind, Measurements, Probes, Sheet};
 pub use specimen::{Example, Specimen};
 pub use standing::Standing;
 
@@ -17,12 +15,6 @@ use crate::{
     engine::{EngineError, records},
     store::StoreError,
 };
-
-/// Kappa on fewer labels than this is too uncertain to rely on.
-pub const FEWEST_LABELS: u64 = 30;
-
-/// The least kappa that counts as agreeing with people.
-pub const LEAST_KAPPA: f64 = 0.4;
 
 const CALIBRATIONS: &str = "calibration";
 

@@ -131,24 +131,6 @@ pub struct Agreement {
     pub missed_bad: u64,
 }
 
-/// The result of a dry run.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Preview {
-    /// What the real run would send.
-    pub estimate: Estimate,
-    /// What to know or fix.
-    pub warnings: Vec<Warning>,
-}
-
-/// The requests that are not in the journal yet.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-pub struct Estimate {
-    /// How many there are, if no reply needs a second try.
-    pub calls: u64,
-    /// Roughly what they cost. `None` if a model has no price.
-    pub cost_usd: Option<Money>,
-}
-
 /// The result of making a sheet for people to label.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Sheet {

@@ -1,9 +1,8 @@
 //! What may be relied on today, by judge, version and callsite.
 
 use serde::{Deserialize, Serialize};
-use valite_stats::Verdict;
+use valite_stats::{Verdict, scorecard::FEWEST_LABELS};
 
-use super::FEWEST_LABELS;
 use crate::{
     Digest, Engine, Timestamp,
     engine::{EngineError, records},

@@ -32,8 +32,8 @@ async fn one_process_scores_every_answer_in_step() {
     );
     assert_eq!(starts(&base), 0);
     let answers = ["good", "bad\n$(touch ran)", "bad"].repeat(20);
-    let grades = join_all(answers.iter().map(|answer| grade(&*grader, *answer))).await;
-    for (answer, grade) in answers.iter().zip(grades) {
+    let results = join_all(answers.iter().map(|answer| grade(&*grader, *answer))).await;
+    for (answer, grade) in answers.iter().zip(results) {
         assert_eq!(grade.unwrap().reason(), (*answer != "good").then_some("poor"));
     }
     assert_eq!(starts(&base), 1);

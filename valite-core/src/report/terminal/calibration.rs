@@ -3,7 +3,7 @@ use valite_stats::{Verdict, agreement::Measure};
 use super::{Page, Row, Terminal, Tone};
 use crate::{
     Money, Warning,
-    calibration::{Agreement, Calibration, Finding, JudgeKind, Preview, Sheet},
+    calibration::{Agreement, Calibration, Finding, JudgeKind, Sheet},
     report::figures::{UNKNOWN, count, interval, or_unknown, percent},
 };
 
@@ -84,19 +84,6 @@ fn write_agreement(labels: &Agreement, page: &mut Page) {
     ];
     let against = format!("against {}", count(labels.compared, "label"));
     page.table(&[&against, ">value", ">95% interval"], rows.into_iter().flatten());
-}
-
-impl Terminal for Preview {
-    fn write(&self, page: &mut Page) {
-        let calls = count(self.estimate.calls, "call");
-        let about = if self.estimate.cost_usd.is_some() { "about " } else { "" };
-        let cost = cost(self.estimate.cost_usd);
-        page.headline(Tone::Neutral, &format!("This would send {calls}, for {about}{cost}."));
-    }
-
-    fn warnings(&self) -> &[Warning] {
-        &self.warnings
-    }
 }
 
 impl Terminal for Sheet {

@@ -2,6 +2,7 @@
 
 mod audit;
 mod bar;
+mod calibrate;
 mod calls;
 mod completions;
 mod dataset;
@@ -22,6 +23,7 @@ pub(crate) enum Command {
     Calls(calls::Args),
     Triage(triage::Args),
     Replay(replay::Args),
+    Calibrate(calibrate::Args),
     Dataset(dataset::Args),
     Purge(purge::Args),
     Bar(bar::Args),
@@ -42,6 +44,7 @@ impl Command {
             Self::Calls(args) => args.run(context).await,
             Self::Triage(args) => args.run(context).await,
             Self::Replay(args) => args.run(context).await,
+            Self::Calibrate(args) => args.run(context).await,
             Self::Dataset(args) => args.run(context).await,
             Self::Purge(args) => args.run(context).await,
             Self::Bar(args) => args.run(context).await,
