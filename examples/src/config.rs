@@ -1,7 +1,7 @@
 //! `valite.toml`. Each crate owns the type of its own sections.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io,
     path::{Path, PathBuf},
 };
@@ -9,7 +9,7 @@ use std::{
 use serde::Deserialize;
 use valite_core::{
     SetupError,
-    engine::{CallsiteConfig, ReplayConfig, TriageConfig},
+    engine::{CallsiteConfig, JudgeChoice, ReplayConfig, TriageConfig},
     grader::GraderSpec,
     privacy::{PrivacyConfig, TenantPolicy},
     promotion::AliasConfig,
@@ -75,6 +75,22 @@ impl Config {
         })?;
         let base = path.parent().map(Path::to_owned).unwrap_or_default();
         Ok(Self { base, ..Self::parse(&text, &path.display().to_string())? })
+    }
+
+    /// Every model that the config gives a part to play.
+    pub fn models(&self) -> BTreeSet<&str> {
+        let ReplayConfig { candidates, incumbent, judge, .. } = &self.replay;
+        let mut models: Vec<_> = candidates.iter().chain(incumbent).chain(judge).collect();
+        for callsite in self.callsites.values() {
+            models.extend(callsite.candidates.iter().flatten().chain(&callsite.incumbent));
+            if let JudgeChoice::Named(judge) = &callsite.judge {
+                models.push(judge);
+            }
+        }
+        models.extend(self.variants.keys());
+        models.extend(self.rubrics.values().map(|rubric| &rubric.model));
+        models.extend(self.aliases.values().map(|alias| &alias.model));
+        models.into_iter().map(String::as_str).collect()
     }
 
     /// Reads the text of a config. Errors call it `name`, and give the line.

@@ -39,10 +39,8 @@ impl Setup {
     pub async fn new(config: Config, store: Arc<dyn Store>) -> Result<Self, Failure> {
         let prices =
             Arc::new(Prices::load(&config.prices, &config.base, cache().as_deref()).await?);
-        let variable = |name: &str| env::var(name).ok();
-        let registry = Registry::new(config.providers.clone(), config.variants.clone(), variable)?;
-        let registry = Arc::new(registry.with_pricing(prices.clone()));
-        let secret = match variable(SECRET).filter(|secret| !secret.is_empty()) {
+        let registry = Arc::new(Self::registry(&config)?.with_pricing(prices.clone()));
+        let secret = match env::var(SECRET).ok().filter(|secret| !secret.is_empty()) {
             Some(secret) => Secret::new(secret),
             None => Secret::kept_in(&*store).await?,
         };
@@ -50,6 +48,11 @@ impl Setup {
         let privacy =
             Privacy::new(config.privacy.clone(), config.tenants.clone(), detector, secret)?;
         Ok(Self { config, store, prices, registry, privacy: Arc::new(privacy) })
+    }
+
+    /// The config's models, with their keys from the environment.
+    pub fn registry(config: &Config) -> Result<Registry, SetupError> {
+        Registry::new(config.providers.clone(), config.variants.clone(), |name| env::var(name).ok())
     }
 
     /// An engine's builder that has everything in the config.

@@ -8,6 +8,7 @@ pub mod family;
 pub mod gateway;
 mod http;
 pub mod import;
+pub mod queue;
 pub mod recorded;
 pub mod registry;
 pub mod resilience;

@@ -13,3 +13,4 @@ mod replay;
 mod sampling;
 mod scorecard;
 mod support;
+mod workers;

@@ -1,4 +1,11 @@
-use std::{num::NonZeroU32, sync::Mutex, time::Duration};
+use std::{
+    num::NonZeroU32,
+    sync::{
+        Mutex,
+        atomic::{AtomicU32, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use governor::{
     Quota, RateLimiter,
@@ -33,7 +40,7 @@ pub struct Limits {
     /// Held by the request at the head of the queue, so that only it needs a timer.
     turn: tokio::sync::Mutex<()>,
     slots: Semaphore,
-    parts: u32,
+    parts: AtomicU32,
     requests: Option<RateLimiter<NotKeyed, InMemoryState, TokioClock, NoOpMiddleware<Duration>>>,
     tokens: Option<Mutex<Tokens>>,
     pressure: Mutex<Pressure>,
@@ -42,7 +49,7 @@ pub struct Limits {
 impl Limits {
     /// The limits that `model` states for its provider.
     pub fn of(model: &ModelInfo) -> Self {
-        let slots = u32::try_from(model.concurrency).unwrap_or(MOST_SLOTS).clamp(1, MOST_SLOTS);
+        let slots = slots_for(model.concurrency);
         let requests = model.requests_per_minute.and_then(|rate| {
             let burst = NonZeroU32::new(rate / BURSTS_PER_MINUTE).unwrap_or(NonZeroU32::MIN);
             let quota = Quota::with_period(MINUTE.checked_div(rate)?)?.allow_burst(burst);
@@ -60,11 +67,28 @@ impl Limits {
         Self {
             turn: tokio::sync::Mutex::default(),
             slots: Semaphore::new(parts as usize),
-            parts,
+            parts: parts.into(),
             requests,
             tokens,
             pressure: Mutex::new(Pressure::new(slots)),
         }
+    }
+
+    /// Makes room for `concurrency` requests at once, if there is less.
+    pub(crate) fn widen(&self, concurrency: usize) {
+        let slots = slots_for(concurrency);
+        let parts = slots * PARTS_PER_SLOT;
+        let more = parts.saturating_sub(self.parts.fetch_max(parts, Relaxed));
+        if more > 0 {
+            self.slots.add_permits(more as usize);
+            lock(&self.pressure).resize(slots);
+        }
+    }
+
+    /// Admits nothing for a while.
+    pub(crate) fn pause(&self, time: Duration) {
+        let mut pressure = lock(&self.pressure);
+        pressure.paused_until = pressure.paused_until.max(Some(Instant::now() + time));
     }
 
     /// Waits until `prompt` may be sent. The slot comes first, since turns that were saved up while
@@ -95,8 +119,12 @@ impl Limits {
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
     fn parts_per_request(&self) -> u32 {
         let parts = f64::from(PARTS_PER_SLOT) / (1.0 - lock(&self.pressure).share());
-        (parts as u32).clamp(PARTS_PER_SLOT, self.parts)
+        (parts as u32).clamp(PARTS_PER_SLOT, self.parts.load(Relaxed))
     }
+}
+
+fn slots_for(concurrency: usize) -> u32 {
+    u32::try_from(concurrency).unwrap_or(MOST_SLOTS).clamp(1, MOST_SLOTS)
 }
 
 /// The right to have one request out.

@@ -33,6 +33,10 @@ impl Pressure {
         Self { decay, sent: 0.0, throttled: 0.0, paused_until: None, next_full_stop: None }
     }
 
+    pub(super) fn resize(&mut self, concurrency: u32) {
+        self.decay = Self::new(concurrency).decay;
+    }
+
     pub(super) fn share(&self) -> f64 {
         (self.throttled / self.sent.max(1.0)).min(1.0)
     }

@@ -9,7 +9,7 @@ use valite_core::store::StoreError;
 use super::{postgres, sqlite, statement::Statement};
 
 /// How long an operation waits for a lock or a restarting server.
-pub(super) const PATIENCE: Duration = Duration::from_mins(1);
+pub(crate) const PATIENCE: Duration = Duration::from_mins(1);
 
 /// A row that both databases can give.
 pub(super) trait Row:

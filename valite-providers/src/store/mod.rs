@@ -14,9 +14,9 @@
 
 mod copy;
 mod database;
-mod postgres;
+pub(crate) mod postgres;
 mod queries;
-mod rows;
+pub(crate) mod rows;
 mod schema;
 mod sqlite;
 mod statement;
@@ -25,6 +25,8 @@ use std::{fmt, path::Path};
 
 pub use valite_core::store::{Store, StoreError};
 
+pub use self::copy::Copied;
+pub(crate) use self::database::PATIENCE;
 use self::database::{Database, Pool};
 
 /// A [`Store`] that any number of processes can share. Clones share their connections.
@@ -34,6 +36,9 @@ pub struct SqlStore {
 }
 
 impl SqlStore {
+    /// The database in a state folder.
+    pub const FILE: &str = "state.db";
+
     /// Opens a `postgres://` URL or a folder, and creates or upgrades the tables.
     ///
     /// A missing folder is created, private to the user and ignored by Git. State from a newer
@@ -59,7 +64,7 @@ impl SqlStore {
     }
 
     /// Copies this SQLite state to an empty PostgreSQL one: all of it, byte for byte, or nothing.
-    pub async fn copy_to(&self, other: &Self) -> Result<(), StoreError> {
+    pub async fn copy_to(&self, other: &Self) -> Result<Copied, StoreError> {
         let (Pool::Sqlite(source), Pool::Postgres(target)) =
             (&self.database.pool, &other.database.pool)
         else {
@@ -67,14 +72,20 @@ impl SqlStore {
             return Err(StoreError::Unavailable(message.into()));
         };
         match copy::copy(source, target).await {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(StoreError::Unavailable(format!(
+            Ok(Some(copied)) => Ok(copied),
+            Ok(None) => Err(StoreError::Unavailable(format!(
                 "{} already holds a state; copy to an empty database",
                 other.database.place
             ))),
             Err(error) if sqlite::is_damaged(&error) => Err(self.database.explain(&error)),
             Err(error) => Err(other.database.explain(&error)),
         }
+    }
+
+    /// How to reach the server, and its name for messages. `None` for a folder.
+    pub(crate) fn server(&self) -> Option<(sqlx::postgres::PgConnectOptions, String)> {
+        let Pool::Postgres(pool) = &self.database.pool else { return None };
+        Some(((*pool.connect_options()).clone(), self.database.place.clone()))
     }
 
     /// Closes the connections, those of clones too. What was written is safe without this, but

@@ -122,18 +122,20 @@ pub(super) async fn execute(
 
 /// Rewrites the tables without their dead rows. `ANALYZE` renews the planner's samples of them.
 pub(super) async fn vacuum(pool: &PgPool) -> sqlx::Result<()> {
-    let sql = "VACUUM (FULL, ANALYZE) valite_journal, valite_documents";
+    let sql = "VACUUM (FULL, ANALYZE) valite_journal, valite_documents, valite_orders";
     sqlx::raw_sql(sql).execute(pool).await.map(drop)
 }
 
-pub(super) fn is_transient(error: &sqlx::Error) -> bool {
-    // A broken connection, a lost race or deadlock, too many clients, a shutdown or a start-up.
-    const CODES: [&str; 7] = ["08", "40001", "40P01", "53300", "57P01", "57P02", "57P03"];
+pub(crate) fn is_transient(error: &sqlx::Error) -> bool {
     match error {
         sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_) => true,
-        sqlx::Error::Database(error) => {
-            error.code().is_some_and(|code| CODES.iter().any(|known| code.starts_with(known)))
-        }
+        sqlx::Error::Database(error) => error.code().is_some_and(|code| is_transient_code(&code)),
         _ => false,
     }
+}
+
+pub(crate) fn is_transient_code(code: &str) -> bool {
+    // A broken connection, a lost race or deadlock, too many clients, a shutdown or a start-up.
+    const CODES: [&str; 7] = ["08", "40001", "40P01", "53300", "57P01", "57P02", "57P03"];
+    CODES.iter().any(|known| code.starts_with(known))
 }

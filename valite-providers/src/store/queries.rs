@@ -10,6 +10,7 @@ use valite_core::{
 
 use super::{
     SqlStore,
+    database::Pool,
     rows::{self, DOCUMENT, ENTRY, RECORD},
     statement::{Statement, Value},
 };
@@ -46,6 +47,14 @@ fn cursor(after: u64) -> Value<'static> {
     i64::try_from(after).unwrap_or(i64::MAX).into()
 }
 
+/// The marks and values of an `IN` list, padded with repeats so that few shapes are ever prepared.
+fn list<'a>(
+    values: impl ExactSizeIterator<Item = Value<'a>> + Clone,
+) -> (String, impl Iterator<Item = Value<'a>>) {
+    let count = values.len().next_power_of_two();
+    (vec!["?"; count].join(","), values.cycle().take(count))
+}
+
 fn erase<'a>(table: &str, erasure: &'a Erasure) -> Statement<'a> {
     // Times are stored in whole seconds, so a part of a second rounds up.
     let before = erasure
@@ -63,21 +72,22 @@ impl Store for SqlStore {
     async fn tenants(&self) -> Result<Vec<String>, StoreError> {
         let sql = "SELECT tenant FROM valite_journal WHERE tenant IS NOT NULL AND body IS NOT NULL
              UNION SELECT tenant FROM valite_documents WHERE tenant IS NOT NULL AND body IS NOT NULL
+             UNION SELECT tenant FROM valite_orders WHERE tenant IS NOT NULL AND body IS NOT NULL
              ORDER BY tenant";
         let found = self.database.read(&Statement::new(sql, [])).await?;
         found.into_iter().map(|(name,)| rows::tenant(name)).collect()
     }
 
     async fn purge(&self, what: &[Erasure]) -> Result<Purged, StoreError> {
-        let both = |erasure| [erase("valite_journal", erasure), erase("valite_documents", erasure)];
-        let statements: Vec<_> = what.iter().flat_map(both).collect();
+        // Orders come first, so that a reply on its way to the journal is caught on either side.
+        const TABLES: [&str; 3] = ["valite_orders", "valite_journal", "valite_documents"];
+        let statements: Vec<_> =
+            TABLES.iter().flat_map(|table| what.iter().map(|it| erase(table, it))).collect();
         let changed = self.database.write(Some("purge"), &statements).await?;
         // Even when no row changed: replaced documents, or an interrupted purge, leave text behind.
         self.database.scrub().await?;
-        Ok(Purged {
-            replies: changed.iter().step_by(2).sum(),
-            documents: changed.iter().skip(1).step_by(2).sum(),
-        })
+        let (replies, documents) = changed.split_at(what.len() * 2);
+        Ok(Purged { replies: replies.iter().sum(), documents: documents.iter().sum() })
     }
 }
 
@@ -85,7 +95,17 @@ impl Store for SqlStore {
 impl Journal for SqlStore {
     async fn record(&self, entries: &[Entry]) -> Result<(), StoreError> {
         let target = format!("valite_journal ({ENTRY})");
-        let statements = Statement::inserts(&target, entries.iter().map(rows::of_entry));
+        let mut statements = Statement::inserts(&target, entries.iter().map(rows::of_entry));
+        // A worker's answer leaves the queue as it enters the journal, so it is always in one.
+        if matches!(self.database.pool, Pool::Postgres(_)) {
+            for chunk in entries.chunks(MOST_CALLS) {
+                let (marks, keys) = list(chunk.iter().map(|entry| entry.key.0[..].into()));
+                let sql = format!(
+                    "DELETE FROM valite_orders WHERE key IN ({marks}) AND state = 'answered'"
+                );
+                statements.push(Statement::new(sql, keys));
+            }
+        }
         self.database.write(None, &statements).await.map(drop)
     }
 
@@ -95,14 +115,12 @@ impl Journal for SqlStore {
         buckets.dedup();
         let mut entries = Vec::new();
         for chunk in buckets.chunks(MOST_CALLS) {
-            // Padded with repeats, so that few shapes are ever prepared.
-            let count = chunk.len().next_power_of_two();
+            let (marks, buckets) = list(chunk.iter().map(|&bucket| bucket.into()));
             let sql = format!(
                 "SELECT key, call, run, cost, tenant, captured, body FROM valite_journal
-                 WHERE bucket IN (?{}) AND body IS NOT NULL ORDER BY bucket, id",
-                ",?".repeat(count - 1)
+                 WHERE bucket IN ({marks}) AND body IS NOT NULL ORDER BY bucket, id"
             );
-            let query = Statement::new(sql, chunk.iter().cycle().take(count).map(|&it| it.into()));
+            let query = Statement::new(sql, buckets);
             for row in self.database.read(&query).await? {
                 entries.extend(Some(rows::entry(row)?).filter(|it| wanted.contains(&it.call)));
             }

@@ -87,7 +87,7 @@ pub(super) fn tenant(bytes: Vec<u8>) -> Result<String, StoreError> {
     String::from_utf8(bytes).map_err(|_| damaged("tenant"))
 }
 
-fn owner(name: Option<Vec<u8>>, captured: Option<i64>) -> Result<Owner, StoreError> {
+pub(crate) fn owner(name: Option<Vec<u8>>, captured: Option<i64>) -> Result<Owner, StoreError> {
     let time = captured.map(Timestamp::from_second).transpose().map_err(|_| damaged("time"))?;
     Ok(Owner { tenant: name.map(tenant).transpose()?, time })
 }

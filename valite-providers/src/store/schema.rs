@@ -9,7 +9,7 @@ use super::{
 };
 
 /// Each takes the format from one version to the next. A released one never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// Brings the state up to date. One that is current, or newer, is only read.
 pub(super) async fn migrate(database: &Database) -> Result<(), StoreError> {
@@ -60,7 +60,13 @@ async fn apply(database: &Database, version: i64, migration: &str) -> Result<Vec
         ),
         Statement::new("INSERT INTO valite_formats VALUES (?)", [version.into()]),
     ];
-    let steps = migration.trim_end().split_terminator(';').map(|sql| Statement::new(sql, []));
+    let steps = migration.trim_end().split_terminator(';').filter_map(|sql| {
+        let sql = match sql.trim_start().strip_prefix("{postgres}") {
+            Some(sql) => matches!(database.pool, Pool::Postgres(_)).then_some(sql)?,
+            None => sql,
+        };
+        Some(Statement::new(sql, []))
+    });
     let statements: Vec<_> = claim.into_iter().chain(steps).collect();
     match &database.pool {
         Pool::Sqlite(pool) => {

@@ -13,7 +13,7 @@ use super::{
     statement::Statement,
 };
 
-const FILE: &str = "state.db";
+const FILE: &str = super::SqlStore::FILE;
 
 // SQLite's primary result codes.
 const BUSY: u32 = 5;

@@ -14,8 +14,12 @@ use valite_providers::store::SqlStore;
 use crate::{cents, entry, open};
 
 pub(crate) fn format_1() -> TempDir {
+    unpack(include_bytes!("fixtures/format-1.db.gz"))
+}
+
+fn unpack(fixture: &[u8]) -> TempDir {
     let (folder, mut bytes) = (tempdir().unwrap(), Vec::new());
-    GzDecoder::new(&include_bytes!("fixtures/format-1.db.gz")[..]).read_to_end(&mut bytes).unwrap();
+    GzDecoder::new(fixture).read_to_end(&mut bytes).unwrap();
     fs::write(folder.path().join("state.db"), bytes).unwrap();
     folder
 }
@@ -37,9 +41,10 @@ pub(crate) async fn assert_holds_the_fixture(store: &dyn Store) {
 }
 
 #[tokio::test]
-async fn format_1_is_read() {
-    let folder = format_1();
-    assert_holds_the_fixture(&open(folder.path()).await).await;
+async fn every_format_is_read() {
+    for folder in [format_1(), unpack(include_bytes!("fixtures/format-2.db.gz"))] {
+        assert_holds_the_fixture(&open(folder.path()).await).await;
+    }
 }
 
 #[tokio::test]

@@ -1,10 +1,11 @@
 //! The stores, on real databases.
 
-#![expect(clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
+#![expect(clippy::panic, clippy::unwrap_used, reason = "helpers of tests fail by panicking")]
 
 mod formats;
 mod postgres;
 mod processes;
+mod queue;
 mod sqlite;
 
 use std::{fs, path::Path};

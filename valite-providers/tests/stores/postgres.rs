@@ -23,7 +23,7 @@ use valite_providers::store::SqlStore;
 use crate::{KEPT, SECRET, cents, entry, formats, holds, open, plant, purge_planted, sendable};
 
 /// The URL of a new, empty database. Its order of text is not that of bytes, as on most servers.
-async fn database() -> Url {
+pub(crate) async fn database() -> Url {
     let mut url = Url::parse(&std::env::var("VALITE_TEST_POSTGRES").unwrap()).unwrap();
     let name = format!("valite_test_{:x}", getrandom::u64().unwrap());
     let sql =
@@ -33,11 +33,11 @@ async fn database() -> Url {
     url
 }
 
-async fn connect(url: &Url) -> PgConnection {
+pub(crate) async fn connect(url: &Url) -> PgConnection {
     PgConnection::connect(url.as_str()).await.unwrap()
 }
 
-async fn store(url: &Url) -> SqlStore {
+pub(crate) async fn store(url: &Url) -> SqlStore {
     SqlStore::open(url.as_str()).await.unwrap()
 }
 

@@ -16,7 +16,7 @@ use valite_core::{
     store::MemoryStore,
 };
 use valite_examples::{Config, Failure, Setup, signal};
-use valite_providers::store::SqlStore;
+use valite_providers::{queue::Queue, store::SqlStore};
 
 use crate::{console, exit::Exit, progress::Bar};
 
@@ -85,9 +85,18 @@ impl Context {
         Ok(self.opened.get_or_init(|| store))
     }
 
+    /// The job queue, which is in the state's database.
+    pub(crate) async fn queue(&self) -> Result<Queue, Failure> {
+        if !is_server(&self.state) {
+            let fix = "give --state postgres://…; `valite migrate` copies a state folder there";
+            return Err(format!("workers share their work through PostgreSQL: {fix}").into());
+        }
+        Ok(Queue::open(self.sql().await?).await?)
+    }
+
     /// The state if there is one, so that merely looking leaves no folder behind.
     pub(crate) async fn store_if_any(&self) -> Result<Arc<dyn Store>, Failure> {
-        if self.state.contains("://") || Path::new(&self.state).exists() {
+        if is_server(&self.state) || Path::new(&self.state).exists() {
             return self.store().await;
         }
         Ok(Arc::new(MemoryStore::default()))
@@ -147,9 +156,15 @@ impl Context {
         &self,
         engine: EngineBuilder<Arc<Privacy>>,
     ) -> EngineBuilder<Arc<Privacy>> {
-        let (bar, interrupt) = (self.bar.clone(), Interrupt::default());
+        let bar = self.bar.clone();
+        engine.interrupt(Self::interrupt()).progress(move |progress| bar.show(progress))
+    }
+
+    /// A switch that Ctrl-C triggers.
+    pub(crate) fn interrupt() -> Interrupt {
+        let interrupt = Interrupt::default();
         tokio::spawn(obey_signals(interrupt.clone()));
-        engine.interrupt(interrupt).progress(move |progress| bar.show(progress))
+        interrupt
     }
 
     /// Prints what should be known before spending. The result will not repeat it.
@@ -173,6 +188,11 @@ impl Context {
             store.close().await;
         }
     }
+}
+
+/// Whether a state is named by a URL, and not by a folder.
+pub(crate) fn is_server(state: &str) -> bool {
+    state.contains("://")
 }
 
 /// The first signal asks for the result so far, and a second does not wait for it.

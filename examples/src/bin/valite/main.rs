@@ -6,6 +6,7 @@ mod context;
 mod exit;
 mod filter;
 mod progress;
+mod sending;
 
 use std::process::ExitCode;
 

@@ -8,12 +8,14 @@ mod completions;
 mod dataset;
 mod demo;
 mod evaluate;
+mod migrate;
 mod promotion;
 mod purge;
 mod replay;
 mod rescore;
 mod route;
 mod triage;
+mod worker;
 
 use crate::{context::Context, exit::Outcome};
 
@@ -34,6 +36,8 @@ pub(crate) enum Command {
     Route(route::Args),
     Audit(audit::Args),
     Rescore(rescore::Args),
+    Worker(worker::Args),
+    Migrate(migrate::Args),
     Completions(completions::Args),
 }
 
@@ -55,6 +59,8 @@ impl Command {
             Self::Route(args) => args.run(context).await,
             Self::Audit(args) => args.run(context).await,
             Self::Rescore(args) => args.run(context).await,
+            Self::Worker(args) => args.run(context).await,
+            Self::Migrate(args) => args.run(context).await,
             Self::Completions(args) => args.run(),
         }
     }

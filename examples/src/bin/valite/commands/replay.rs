@@ -4,6 +4,7 @@ use crate::{
     context::Context,
     exit::{Exit, Outcome},
     filter::FilterArgs,
+    sending::SendingArgs,
 };
 
 /// Send a sample of the logs to the candidates, and say where they hold up and what they would save
@@ -20,13 +21,15 @@ pub(crate) struct Args {
     fresh: bool,
     #[command(flatten)]
     filter: FilterArgs,
+    #[command(flatten)]
+    sending: SendingArgs,
 }
 
 impl Args {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
         let mut options = ReplayOptions::default();
         (options.filter, options.fresh) = (self.filter.into(), self.fresh);
-        let prepared = context.engine().await?.prepare_replay(&options).await?;
+        let prepared = self.sending.engine(context).await?.prepare_replay(&options).await?;
         if self.dry_run {
             context.show(&prepared.estimate()?)?;
             return Ok(Exit::Done);
