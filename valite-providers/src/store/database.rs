@@ -81,7 +81,16 @@ impl Database {
                     self.place
                 )))
             }
-            Pool::Postgres(pool) => self.patiently(|| postgres::vacuum(pool)).await,
+            Pool::Postgres(pool) => {
+                if self.patiently(|| postgres::outwait_readers(pool)).await? {
+                    return self.patiently(|| postgres::vacuum(pool)).await;
+                }
+                Err(StoreError::Unavailable(format!(
+                    "{}: a transaction on the server has been open for over a minute, so erased \
+                     text is left in old rows; purge again once it has ended",
+                    self.place
+                )))
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use reqwest::Url;
@@ -118,6 +118,24 @@ pub(super) async fn execute(
         changed.push(query.execute(&mut *connection).await?.rows_affected());
     }
     Ok(changed)
+}
+
+/// Waits for the transactions that are open now, since a rewrite keeps the rows that they might
+/// still see. A write in any database of the server counts. False if one is still open.
+pub(super) async fn outwait_readers(pool: &PgPool) -> sqlx::Result<bool> {
+    let now: i64 = sqlx::query_scalar("SELECT txid_current()").fetch_one(pool).await?;
+    let sql = "SELECT txid_snapshot_xmin(txid_current_snapshot()) > $1 AND NOT EXISTS (
+                   SELECT FROM pg_stat_activity WHERE datname = current_database()
+                   AND age(backend_xmin) > age(($1 % 4294967296)::text::xid)
+                   AND pid NOT IN (SELECT pid FROM pg_stat_progress_vacuum))";
+    let began = Instant::now();
+    while began.elapsed() < PATIENCE {
+        if sqlx::query_scalar(sql).bind(now).fetch_one(pool).await? {
+            return Ok(true);
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    Ok(false)
 }
 
 /// Rewrites the tables without their dead rows. `ANALYZE` renews the planner's samples of them.
