@@ -213,6 +213,54 @@ async fn a_migrated_state_pays_for_nothing_again() {
     assert_eq!(site.paid().await, paid);
 }
 
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_migrated_ledger_verifies_and_grows_on_a_distributed_evaluation() {
+    let alias = |name| {
+        format!(
+            "[aliases.{name}]\nmodel = \"mock/big\"\n\
+             scorecard = {{ required_facts = 0.8, margin = 0.2, cheaper = true }}\n"
+        )
+    };
+    let site = Site::new(Duration::ZERO, &(alias("first") + &alias("second"))).await;
+    let build = |name: &str| {
+        let cases = (0..100).map(|number| {
+            json!({
+                "dataset_item_id": format!("{name}{number}"),
+                "task": "answer",
+                "tenant_scope": "shared_redacted",
+                "input_messages": [{"role": "user", "content": format!("{name} {number}")}],
+                "required_facts": ["regex:yes"],
+            })
+        });
+        site.project.write_lines("golden.jsonl", cases);
+        format!("dataset build {name} --golden golden.jsonl")
+    };
+    let evaluate = |name| format!("evaluate {name} --dataset {name} --candidate mock/small");
+    let promote = |name, evaluation: &Value| {
+        let evaluation = evaluation["evaluation"].as_str().unwrap();
+        format!("promote {name} --evaluation {evaluation} --approver ops --canary-share 0.1")
+    };
+    site.alone(&build("first"));
+    let alone = site.alone(&evaluate("first"));
+    site.alone(&promote("first", &alone));
+    let head = site.alone("audit")["head"].clone();
+    let migrated = site.alone(&format!("migrate --to {}", site.postgres.0));
+    assert_eq!((&migrated["intact"], &migrated["head"]), (&json!(true), &head));
+
+    let on_server = |arguments: &str| site.run(arguments).exits(0).json();
+    let _workers = [site.worker(""), site.worker("")];
+    on_server(&build("second"));
+    let distributed = on_server(&(evaluate("second") + " --distributed"));
+    assert_eq!(site.paid().await.0, 400);
+    on_server(&promote("second", &distributed));
+    on_server("expand second --approver ops");
+    on_server("rollback first --approver ops");
+    assert_eq!(on_server("route second")["model"], "mock/small");
+    let audit = on_server(&format!("audit --head {}", head.as_str().unwrap()));
+    assert_eq!((&audit["intact"], &audit["length"]), (&json!(true), &json!(4)));
+}
+
 #[test]
 fn a_worker_that_could_do_nothing_says_why() {
     let project = Project::new("[providers.mock]\nbase_url = \"http://127.0.0.1:9/v1\"");

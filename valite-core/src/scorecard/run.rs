@@ -54,9 +54,9 @@ impl Engine {
     pub async fn evaluate(&self, request: &EvaluationRequest) -> Result<Evaluation, EngineError> {
         let mut plan = Plan::new(self, request).await?;
         for name in &plan.panel.models {
-            self.model(name)?.ready()?;
+            self.ready(&*self.model(name)?)?;
         }
-        plan.arms().try_for_each(|model| model.ready())?;
+        plan.arms().try_for_each(|model| self.ready(&**model))?;
         let moved = self.fix_terms(&plan).await?;
         plan.warnings.extend(moved);
 
@@ -118,9 +118,8 @@ impl Plan {
 /// A trial for each task, in order. After a halt, only replies that are journalled are used.
 async fn run(plan: &Plan, session: &Session) -> (Vec<Trial>, Option<Halt>) {
     let engine = session.engine();
-    let slots = plan.arms().map(|model| engine.concurrency(model.info())).max();
     let withdrawal = &Withdrawal::default();
-    let attempts = stream::iter(0..plan.tasks.len()).map(|position| async move {
+    let mut waiting = (0..plan.tasks.len()).map(|position| async move {
         let task = &plan.tasks[position];
         let caller = session.caller(task.item.call.clone()).until(withdrawal.clone());
         let trial = Trial::run(plan, task, &caller).await;
@@ -128,8 +127,14 @@ async fn run(plan: &Plan, session: &Session) -> (Vec<Trial>, Option<Halt>) {
         tokio::task::yield_now().await;
         (position, trial, caller.halt())
     });
-    let attempts =
-        attempts.buffer_unordered(slots.unwrap_or(1).max(1).saturating_mul(ITEMS_PER_SLOT));
+    let mut under_way = stream::FuturesUnordered::new();
+    let attempts = stream::poll_fn(move |context| {
+        // Read each time, since workers may join.
+        let slots = plan.arms().map(|model| engine.concurrency(model.info())).fold(1, usize::max);
+        let room = slots.saturating_mul(ITEMS_PER_SLOT).saturating_sub(under_way.len());
+        under_way.extend(waiting.by_ref().take(room));
+        under_way.poll_next_unpin(context)
+    });
     let mut attempts = pin!(attempts.take_until(engine.parts.interrupt.triggered()));
 
     let mut trials: Vec<_> = plan.tasks.iter().map(|_| None).collect();

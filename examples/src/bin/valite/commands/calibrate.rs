@@ -12,6 +12,7 @@ use crate::{
     context::Context,
     exit::{Exit, Outcome},
     filter::FilterArgs,
+    sending::SendingArgs,
 };
 
 /// Measure whether the judge can be trusted
@@ -39,6 +40,8 @@ pub(crate) struct Args {
     dry_run: bool,
     #[command(flatten)]
     filter: FilterArgs,
+    #[command(flatten)]
+    sending: SendingArgs,
 }
 
 impl Args {
@@ -47,7 +50,7 @@ impl Args {
         options.labels = self.labels.map(read_labels).transpose()?;
         options.rubric = self.rubric.map(|name| rubric(context, &name)).transpose()?;
         (options.filter, options.sample) = (self.filter.into(), self.sample.map(usize::from));
-        let engine = context.engine().await?;
+        let engine = self.sending.engine(context).await?;
         if let Some(path) = self.export_sheet {
             return export(context, &engine, options, path, self.dry_run).await;
         }

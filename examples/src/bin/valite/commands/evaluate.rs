@@ -3,6 +3,7 @@ use valite_core::scorecard::EvaluationRequest;
 use crate::{
     context::Context,
     exit::{Exit, Outcome},
+    sending::SendingArgs,
 };
 
 /// Run an alias's scorecard: compare a candidate with its current model on a dataset
@@ -28,13 +29,15 @@ pub(crate) struct Args {
     /// Send nothing, and show the cost and how many items each gate needs
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    sending: SendingArgs,
 }
 
 impl Args {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
         let mut request = EvaluationRequest::new(self.alias, self.dataset, self.candidate);
         (request.tenant, request.recorded_baseline) = (self.tenant, self.recorded_baseline);
-        let engine = context.engine().await?;
+        let engine = self.sending.engine(context).await?;
         let forecast = engine.forecast(&request).await?;
         if self.dry_run {
             context.show(&forecast)?;

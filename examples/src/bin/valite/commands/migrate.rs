@@ -1,8 +1,9 @@
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use serde::Serialize;
 use valite_core::{
-    Warning,
+    Digest, Warning,
+    promotion::{Ledger, Trust},
     report::terminal::{Page, Terminal, Tone},
 };
 use valite_providers::store::{Copied, SqlStore};
@@ -15,7 +16,7 @@ use crate::{
 /// Copy a state folder to an empty PostgreSQL database, for workers and gateway replicas
 ///
 /// Stop whatever writes to the folder first. Everything is copied byte for byte, or nothing is,
-/// and the folder stays as it was.
+/// and the folder stays as it was. The copy's ledger is then audited.
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Example:\n  valite migrate --state .valite --to postgres://valite@db/valite"
@@ -30,6 +31,8 @@ pub(crate) struct Args {
 struct Migration {
     #[serde(flatten)]
     copied: Copied,
+    intact: bool,
+    head: Option<Digest>,
     warnings: Vec<Warning>,
 }
 
@@ -43,10 +46,11 @@ impl Args {
             return Err("--to must be a URL that starts with postgres://".into());
         }
         let server = SqlStore::open(&self.to).await?;
-        let copied = context.sql().await?.copy_to(&server).await;
-        server.close().await;
-        context.show(&Migration { copied: copied?, warnings: Vec::new() })?;
-        Ok(Exit::Done)
+        let copied = context.sql().await?.copy_to(&server).await?;
+        let audit = Ledger::new(Arc::new(server), None).audit(None, &Trust::default()).await?;
+        let (intact, head) = (audit.intact, audit.head);
+        context.show(&Migration { copied, intact, head, warnings: Vec::new() })?;
+        Ok(Exit::gate(intact))
     }
 }
 
@@ -56,6 +60,13 @@ impl Terminal for Migration {
         let copied =
             format!("Copied {replies} replies, {records} records and {documents} documents.");
         page.headline(Tone::Good, &copied);
+        match (self.intact, self.head) {
+            (false, _) => {
+                page.headline(Tone::Bad, "The ledger does not verify; see `valite audit`.");
+            }
+            (true, Some(head)) => page.text(&format!("The ledger verifies, up to {head}.")),
+            (true, None) => {}
+        }
         page.text("From now on give the URL as --state, or set VALITE_STATE.");
     }
 
