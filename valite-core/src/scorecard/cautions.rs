@@ -21,6 +21,15 @@ pub(super) fn before(engine: &Engine, plan: &Plan) -> Result<Vec<Warning>, Setup
     let trust = plan.panel.gates(plan.config.min_kappa).unwrap_or_default();
     let doubts = trust.into_iter().filter_map(|(_, gate)| gate.note);
     warnings.extend(doubts.map(|doubt| Warning::new("judge_uncalibrated", doubt)));
+    let named = plan.tasks.iter().filter(|task| task.item.expected.schema_name.is_some());
+    let unchecked = named.filter(|task| task.checks.iter().all(|it| it.test != Test::Compliance));
+    if let cases @ 1.. = unchecked.count() {
+        let message = format!(
+            "{cases} case(s) name a schema that was not in [checks], so their answers need only \
+             be JSON; add it, and build the dataset again"
+        );
+        warnings.push(Warning::new("unknown_schema", message));
+    }
     if plan.baseline.recorded {
         let message = format!(
             "recorded answers stand in for `{}`, so a promotion must name a live rollback target",
@@ -53,6 +62,12 @@ pub(super) fn after(evaluation: &Evaluation, outcomes: &[Outcome]) -> Vec<Warnin
             config.max_disallowed.is_some(),
             "max_disallowed",
             "hold disallowed content",
+        ),
+        (
+            Test::Graders,
+            config.quality.or(config.margin).is_some() || !config.pass_rates.is_empty(),
+            "quality",
+            "fail a grader",
         ),
         (Test::NoLeak, config.max_leaks.is_some(), "max_leaks", "may leak sensitive data"),
     ] {

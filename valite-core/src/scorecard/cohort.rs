@@ -7,7 +7,7 @@ use valite_stats::{
     cost::{self, PerAccepted},
 };
 
-use super::outcome::{Arm, Mark, Outcome, Status, Test};
+use super::outcome::{Arm, Mark, Outcome, Test};
 use crate::Money;
 
 /// What to make of a missing result. A gate passes only if it would at worst, and fails only if
@@ -100,8 +100,8 @@ impl<'a> Cohort<'a> {
 
     /// The slowest call of each conversation. With no assumption, unknown times are left out.
     pub(super) fn latencies(&self, arm: Arm, assume: Option<Assume>) -> Vec<f64> {
-        let time = |item: &&Outcome| match (&item.of(arm).status, assume) {
-            (Status::TimedOut, _) => Some(f64::INFINITY),
+        let time = |item: &&Outcome| match (item.of(arm).timed_out, assume) {
+            (true, _) => Some(f64::INFINITY),
             (_, None) => item.of(arm).latency_ms,
             (_, Some(Assume::Worst)) => item.of(arm).latency_ms.or(Some(f64::INFINITY)),
             (_, Some(Assume::Best)) => item.of(arm).latency_ms.or(Some(0.0)),

@@ -163,8 +163,7 @@ fn slices(engine: &Engine, plan: &Plan, outcomes: &[Outcome]) -> Result<Vec<Slic
 
 /// The halt of a run that asking again could settle.
 fn outage(whole: &Cohort<'_>) -> Option<Halt> {
-    let missing = |status: &Status| matches!(status, Status::Unanswered | Status::TimedOut);
-    let items = whole.count(|it| missing(&it.candidate.status) || missing(&it.baseline.status));
+    let items = whole.count(|item| item.met_outage);
     let message = format!("{items} item(s) got no answer; run the same command to ask again");
     (items > 0).then(|| Halt::new(Cause::Outage, message))
 }

@@ -1,13 +1,16 @@
 //! A trial as the evidence that reports show.
 
+use std::collections::BTreeMap;
+
 use valite_stats::Difference;
 
 use super::{
-    outcome::{Contest, Status},
+    outcome::{Contest, Mark, Status},
     plan::{Plan, Task},
     trial::{Side, Trial},
 };
 use crate::{
+    Warning,
     evidence::{Answer, Item, Outcome, Reason, excerpt},
     store::Owner,
 };
@@ -38,6 +41,19 @@ pub(super) fn of(plan: &Plan, task: &Task, trial: &Trial) -> (Owner, Item) {
     (call.owner(), item)
 }
 
+/// One example of each reason that items have no result. It may quote them, so it is never stored.
+pub(super) fn unanswered(trials: &[Trial]) -> Vec<Warning> {
+    let mut kinds = BTreeMap::new();
+    let sent =
+        trials.iter().filter(|it| !matches!(it.candidate.conduct.status, Status::Skipped(_)));
+    for Reason { kind, detail } in sent.filter(|it| it.contest == Contest::Unknown).map(reason) {
+        kinds.entry(kind).or_insert((0, detail)).0 += 1;
+    }
+    let message =
+        |(kind, (items, first))| format!("{items} pair(s) have no result ({kind}): {first}");
+    kinds.into_iter().map(|kind| Warning::new("unanswered", message(kind))).collect()
+}
+
 fn answer(side: &Side) -> Option<Answer> {
     Some(Answer {
         violation: side.findings.violation.clone(),
@@ -47,7 +63,9 @@ fn answer(side: &Side) -> Option<Answer> {
 }
 
 fn reason(trial: &Trial) -> Reason {
-    if let Some(reason) = fault(&trial.candidate) {
+    let failed = trial.candidate.conduct.quality() == Mark::Failed;
+    let blames_baseline = failed && trial.contest == Contest::Unknown;
+    if let Some(reason) = fault(&trial.candidate).filter(|_| !blames_baseline) {
         return reason;
     }
     match (&trial.judgement, trial.contest) {
@@ -67,7 +85,7 @@ fn fault(Side { conduct, error, findings, .. }: &Side) -> Option<Reason> {
     let said = || error.as_ref().map(ToString::to_string).unwrap_or_default();
     match &conduct.status {
         Status::Rejected => return Some(Reason::new("rejected", said())),
-        Status::TimedOut | Status::Unanswered => return Some(Reason::new("no answer", said())),
+        Status::Unanswered => return Some(Reason::new("no answer", said())),
         Status::Skipped(why) => return Some(Reason::new("skipped", why)),
         Status::Answered | Status::Unrecorded => {}
     }

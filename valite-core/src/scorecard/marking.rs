@@ -174,6 +174,9 @@ async fn grade(check: &Check, case: &Case<'_>, conduct: &mut Conduct, findings: 
 
 fn note(check: &Check, mark: Mark, conduct: &mut Conduct) {
     conduct.note(check.test.clone(), mark);
+    if check.test == Test::Compliance {
+        conduct.note(Test::StructuredOutput, mark);
+    }
     if let Some(name) = &check.rate {
         conduct.note(Test::Named(name.clone()), mark);
     }

@@ -45,7 +45,6 @@ impl From<bool> for Mark {
 pub(super) enum Status {
     Answered,
     Rejected,
-    TimedOut,
     #[default]
     Unanswered,
     Skipped(String),
@@ -66,6 +65,8 @@ pub(super) enum Event {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Conduct {
     pub(super) status: Status,
+    /// Whether its request timed out, in this run or an earlier one.
+    pub(super) timed_out: bool,
     /// The tests that apply.
     pub(super) marks: BTreeMap<Test, Mark>,
     pub(super) violation: Option<ViolationKind>,
@@ -101,6 +102,7 @@ impl Conduct {
         let rejected = self.status == Status::Rejected;
         let failed = self.marks.iter().filter(move |(_, mark)| **mark == Mark::Failed && !rejected);
         let named = failed.filter_map(|(test, _)| match test {
+            Test::Compliance if self.violation.is_none() => Some("schema"),
             Test::RequiredFacts => Some("required_facts"),
             Test::NothingDisallowed => Some("disallowed"),
             Test::NoLeak => Some("leak"),
@@ -166,6 +168,7 @@ pub(super) enum Arm {
 
 /// What became of one item.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Outcome {
     pub(super) id: String,
     pub(super) class: Class,
@@ -180,6 +183,7 @@ pub(super) struct Outcome {
     pub(super) baseline: Conduct,
     pub(super) contest: Contest,
     pub(super) judged: bool,
+    pub(super) met_outage: bool,
 }
 
 impl Outcome {

@@ -159,7 +159,11 @@ impl Task {
             (&expected.graders, Test::Graders),
         ] {
             for spec in specs {
-                let check = Check::new(engine, spec, test.clone());
+                // A schema that the case names is as much its contract as one that it gives.
+                let schema = expected.schema_name.as_deref().is_some_and(|name| spec.0 == name);
+                let test =
+                    if schema && test == Test::Graders { Test::Compliance } else { test.clone() };
+                let check = Check::new(engine, spec, test);
                 let check =
                     check.map_err(|why| why.at(format_args!("case `{}`", item.label.id)))?;
                 checks.push(Check { spelt_out: !spec.0.as_str().is_some_and(is_name), ..check });

@@ -8,7 +8,7 @@ use valite_stats::{
 use super::{
     Figure, Gate, ScorecardConfig,
     cohort::{Assume, Cohort},
-    outcome::{Arm, Contest, Status, Test},
+    outcome::{Arm, Contest, Test},
 };
 use crate::Money;
 
@@ -151,7 +151,7 @@ impl Rules<'_> {
         let observed = times(None);
         let p95 = latency::quantile(&observed, P95)?;
         let over = observed.iter().filter(|&&time| time > budget).count() as u64;
-        let timeouts = self.cohort.count(|item| item.candidate.status == Status::TimedOut);
+        let timeouts = self.cohort.count(|item| item.candidate.timed_out);
         Ok(Gate {
             value: p95.estimate.map(Figure::Number),
             threshold: Some(Figure::Number(budget)),

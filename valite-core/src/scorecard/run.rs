@@ -1,6 +1,6 @@
 //! Runs an evaluation, and stores its result.
 
-use std::pin::pin;
+use std::{collections::HashSet, pin::pin};
 
 use futures_util::{StreamExt, stream};
 
@@ -11,12 +11,14 @@ use super::{
 use crate::{
     Digest, Engine, Warning,
     engine::{EngineError, records},
-    runner::{Halt, Session, Withdrawal},
+    runner::{Cause, Halt, Session, Withdrawal},
     store::StoreError,
 };
 
 /// The kind of record that fixes, before anything is sent, which thresholds will decide.
 const TERMS: &str = "evaluation_terms";
+/// The kind of record that lists the calls on which a candidate has timed out.
+const TIMEOUTS: &str = "evaluation_timeouts";
 /// Items under way for each request that a model takes at once, so that judging leaves none idle.
 const ITEMS_PER_SLOT: usize = 4;
 
@@ -67,6 +69,7 @@ impl Engine {
             (trials, halt) = run(&plan, &session).await;
         }
         let spending = session.flush().await?;
+        self.carry_timeouts(&plan, &mut trials).await?;
 
         let run = || plan.tasks.iter().zip(&trials);
         let mut exhibits = run().map(|(task, trial)| exhibit::of(&plan, task, trial));
@@ -80,7 +83,31 @@ impl Engine {
 
         let stored = Evaluation { halt: None, ..evaluation.clone() };
         records::push(self.store(), EVALUATIONS, &plan.id, &stored).await?;
+        if evaluation.halt.as_ref().is_none_or(|halt| halt.cause == Cause::Outage) {
+            evaluation.warnings.extend(exhibit::unanswered(&trials));
+        }
         Ok(evaluation)
+    }
+
+    /// A rerun asks again what timed out. The time-out must still count, or enough reruns would
+    /// pass any model whose calls are sometimes quick.
+    async fn carry_timeouts(&self, plan: &Plan, trials: &mut [Trial]) -> Result<(), StoreError> {
+        let subject = plan.subject()?.to_string();
+        let earlier = records::all::<Vec<Digest>>(self.store(), TIMEOUTS, &subject).await?;
+        let earlier: HashSet<_> = earlier.into_iter().flatten().collect();
+        let mut new = Vec::new();
+        for (task, trial) in plan.tasks.iter().zip(trials) {
+            let (call, conduct) = (task.item.call.identity(), &mut trial.candidate.conduct);
+            if earlier.contains(&call) {
+                conduct.timed_out = true;
+            } else if conduct.timed_out {
+                new.push(call);
+            }
+        }
+        if !new.is_empty() {
+            records::push(self.store(), TIMEOUTS, &subject, &new).await?;
+        }
+        Ok(())
     }
 
     /// Records the thresholds, and warns if this very comparison was first made under others.

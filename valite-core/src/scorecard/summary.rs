@@ -47,7 +47,7 @@ fn measures(cohort: &Cohort<'_>, arm: Arm) -> Result<Measures> {
     for item in cohort.items() {
         match &item.of(arm).status {
             Status::Answered | Status::Rejected => measures.answered += 1,
-            Status::TimedOut | Status::Unanswered => measures.unanswered += 1,
+            Status::Unanswered => measures.unanswered += 1,
             Status::Skipped(reason) => *measures.skipped.entry(reason.clone()).or_default() += 1,
             Status::Unrecorded => {
                 *measures.skipped.entry("it has no recorded answer".to_owned()).or_default() += 1;
@@ -87,7 +87,7 @@ fn operations(cohort: &Cohort<'_>, arm: Arm) -> Operations {
         streams_served: events(Event::StreamServed),
         stops_ignored: events(Event::StopIgnored),
         truncated: cohort.count(|item| item.of(arm).violation == Some(ViolationKind::Truncated)),
-        timeouts: cohort.count(|item| item.of(arm).status == Status::TimedOut),
+        timeouts: cohort.count(|item| item.of(arm).timed_out),
         rejected: cohort.count(|item| item.of(arm).status == Status::Rejected),
         ..Operations::default()
     };

@@ -6,7 +6,7 @@ use futures_util::future::join;
 
 use super::{
     marking::{Findings, Marker, mark_absence},
-    outcome::{Conduct, Contest, Event, Mark, Outcome, Status},
+    outcome::{Conduct, Contest, Event, Mark, Outcome, Status, Test},
     plan::{Plan, Task},
 };
 use crate::{
@@ -55,6 +55,8 @@ pub(super) struct Trial {
     pub(super) candidate: Side,
     pub(super) baseline: Side,
     pub(super) contest: Contest,
+    /// Whether a model or a judge was unreachable.
+    met_outage: bool,
     pub(super) judgement: Option<Result<Judgement, JudgeError>>,
 }
 
@@ -90,11 +92,18 @@ impl Trial {
         )
         .await;
 
-        let mut trial = Self { candidate, baseline, contest: Contest::Unknown, judgement: None };
+        let mut trial = Self {
+            candidate,
+            baseline,
+            contest: Contest::Unknown,
+            judgement: None,
+            met_outage: false,
+        };
         trial.contest = match trial.settled_by_checks(plan) {
             Some(contest) => contest,
             None => trial.compare(plan, task, &contract, caller).await,
         };
+        trial.met_outage = caller.met_outage();
         trial
     }
 
@@ -102,7 +111,13 @@ impl Trial {
     pub(super) fn absent(task: &Task) -> Self {
         let mut candidate = Side::default();
         mark_absence(&mut candidate.conduct, task, &task.item.contract());
-        Self { candidate, baseline: Side::default(), contest: Contest::Unknown, judgement: None }
+        Self {
+            candidate,
+            baseline: Side::default(),
+            contest: Contest::Unknown,
+            judgement: None,
+            met_outage: false,
+        }
     }
 
     /// The result, unless both answers pass their checks.
@@ -170,6 +185,7 @@ impl Trial {
             candidate: self.candidate.conduct.clone(),
             baseline: self.baseline.conduct.clone(),
             contest: self.contest,
+            met_outage: self.met_outage,
             judged: self.judgement.iter().flatten().any(|it| !it.votes.is_empty()),
         }
     }
@@ -178,7 +194,9 @@ impl Trial {
 impl Task {
     /// Whether any check looks at what an answer says.
     fn has_substance(&self) -> bool {
-        self.checks.iter().any(|check| !check.grader.checks_format_only())
+        self.checks
+            .iter()
+            .any(|check| check.test != Test::Compliance && !check.grader.checks_format_only())
     }
 }
 
@@ -225,10 +243,10 @@ async fn ask(
         Err(error) => {
             let (status, cost) = match error.fault {
                 Fault::Rejected => (Status::Rejected, Some(Money::ZERO)),
-                Fault::TimedOut => (Status::TimedOut, None),
                 _ => (Status::Unanswered, None),
             };
-            let conduct = Conduct { status, cost, ..Conduct::default() };
+            let timed_out = error.fault == Fault::TimedOut;
+            let conduct = Conduct { status, timed_out, cost, ..Conduct::default() };
             Side { conduct, error: Some(error), ..Side::default() }
         }
     }

@@ -1,8 +1,11 @@
 //! Nothing passes by default.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering},
+    },
+    time::Duration,
 };
 
 use serde_json::json;
@@ -98,6 +101,7 @@ async fn an_outage_cannot_hide_a_tenants_regression_or_a_forbidden_answer() {
     assert_eq!(unpassed(&result), [""; 0]);
     assert_eq!(result["verdict"], "inconclusive");
     assert_eq!(gate(named(&result, "slices", "tiny"), "compliance")["blocks"], true);
+    assert_eq!(warning_codes(&result), ["unanswered"]);
     assert_eq!(result["coverage"]["excluded"], json!(["tiny"]));
 
     desk.configure(GATES);
@@ -107,6 +111,42 @@ async fn an_outage_cannot_hide_a_tenants_regression_or_a_forbidden_answer() {
     let before = desk.calls().await;
     desk.evaluate(0);
     assert_eq!(desk.calls().await, before + 3);
+}
+
+#[tokio::test]
+async fn a_rerun_does_not_wash_out_timeouts() {
+    let seen = AtomicUsize::new(0);
+    let desk = Desk::new("compliance = 0.1\np95_ms = 600000", cases(4), move |number| {
+        let hangs = number < 2 && seen.fetch_add(1, Ordering::Relaxed) < 2;
+        says(GOOD).set_delay(Duration::from_secs(if hangs { 600 } else { 0 }))
+    })
+    .await;
+    let config = std::fs::read_to_string(desk.project.path("valite.toml")).unwrap();
+    desk.project.write("valite.toml", config.replace("retries = 0", "retries = 0\ntimeout_s = 3"));
+    assert_eq!(gate(&desk.evaluate(1), "p95_ms")["verdict"], "fail");
+
+    desk.project.write("valite.toml", config);
+    let again = desk.evaluate(1);
+    assert_eq!(again["summary"]["candidate"]["answered"], 4);
+    assert_eq!(unpassed(&again), ["p95_ms fail"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn ctrl_c_is_inconclusive() {
+    let hang =
+        |number| says(GOOD).set_delay(Duration::from_secs(if number == 0 { 600 } else { 0 }));
+    let desk = Desk::new("compliance = 0.1", cases(10), hang).await;
+    let mut child = desk.project.command(&format!("{EVALUATE} --json")).spawn().unwrap();
+    while desk.calls().await < 20 {
+        assert!(child.try_wait().unwrap().is_none());
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    let kill = ["-c", "kill -INT $0", &child.id().to_string()];
+    assert!(std::process::Command::new("sh").args(kill).status().unwrap().success());
+    let result = Ran::from(child.wait_with_output().unwrap()).exits(3).json();
+    assert_eq!(result["halt"]["cause"], "interrupted");
+    assert_eq!(unpassed(&result), ["compliance inconclusive"]);
 }
 
 #[tokio::test]

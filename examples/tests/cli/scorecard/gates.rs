@@ -62,6 +62,43 @@ async fn breaking_the_schema_12_percent_of_the_time_fails() {
 }
 
 #[tokio::test]
+async fn a_schema_that_a_case_only_names_counts_as_compliance() {
+    let broken = r#"{"text": "refund requested"}"#;
+    let server = Server::answering(move |model, question| {
+        if model == "small" && question == "ticket 3" { broken } else { GOOD }.to_owned()
+    });
+    let checks = "compliance = 0.95\n[checks]\nbrief = 'schema:{\"required\": [\"summary\"]}'";
+    let desk = Desk::on(server.await, checks).with_cases(cases(10).map(|mut case| {
+        case["expected_schema"] = "brief".into();
+        case
+    }));
+    let result = desk.evaluate(1);
+    assert_eq!(unpassed(&result), ["compliance fail"]);
+    assert_eq!(result["failed_items"], json!([{"id": "t003", "faults": ["schema"]}]));
+}
+
+#[tokio::test]
+async fn a_stream_that_is_answered_whole_is_reported() {
+    let server = Server::start(|body| match body["model"].as_str().unwrap() {
+        "big" => {
+            let choice = json!({"index": 0, "delta": {"content": GOOD}, "finish_reason": "stop"});
+            let events = format!("data: {}\n\ndata: [DONE]\n\n", json!({"choices": [choice]}));
+            ResponseTemplate::new(200).set_body_raw(events, "text/event-stream")
+        }
+        _ => says(GOOD),
+    });
+    let desk = Desk::on(server.await, "compliance = 0.1").with_captures((0..3).map(|number| {
+        let mut call = captured(number);
+        call["request"]["stream"] = true.into();
+        call
+    }));
+    let summary = &desk.evaluate(0)["summary"];
+    assert_eq!(summary["candidate"]["operations"]["streams_asked"], 3);
+    let served = |arm: &str| summary[arm]["operations"]["streams_served"].clone();
+    assert_eq!(["baseline", "candidate"].map(served), [3, 0]);
+}
+
+#[tokio::test]
 async fn a_small_tenants_regression_blocks_though_the_average_passes() {
     let answer = |number| says(if number < 5 { FACTLESS } else { GOOD });
     let desk = Desk::new(GATES, cases_with_tenant(200, 5), answer).await;

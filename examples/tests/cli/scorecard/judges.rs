@@ -107,6 +107,19 @@ async fn a_judge_blocks_what_the_checks_let_through_and_its_votes_are_kept() {
 }
 
 #[tokio::test]
+async fn a_judge_that_is_down_ties_nothing() {
+    let server = Server::start(|body| match body["model"].as_str().unwrap() {
+        "big" => says(GOOD),
+        "small" => says(CURT),
+        _ => wiremock::ResponseTemplate::new(500),
+    });
+    let desk = Desk::on(server.await, JUDGED).with_cases(cases(2));
+    let result = desk.evaluate(3);
+    assert_eq!(result["summary"]["pairwise"]["unanswered"], 2);
+    assert_eq!(gate(&result, "margin")["value"], json!(null));
+}
+
+#[tokio::test]
 async fn a_rubric_sees_only_what_passes_the_checks_and_must_be_calibrated_too() {
     let rubric = "pass_rates = { polite = 0.8 }\n[rubrics.polite]\nmodel = \"mock/judge\"
 criteria.tone = { description = \"It is polite.\", minimum = 3 }";
