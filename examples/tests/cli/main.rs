@@ -2,12 +2,14 @@
 #![cfg(test)]
 
 mod calibrate;
+mod bar;
 mod cases;
 mod custom_grader;
 mod datasets;
 mod faults;
 mod logs;
 mod plan;
+mod promotion;
 mod purge;
 mod replay;
 mod sampling;
