@@ -75,7 +75,9 @@ fn a_command_is_run_twenty_times_and_told_what_to_measure() {
 #[test]
 fn a_run_that_crashes_hangs_or_prints_no_number_cannot_help_a_pass() {
     let project = frozen("");
-    let faults = format!("1) echo 0.99; echo private >&2; exit 7;; 2) {HANG};; 3) echo done;; 4) echo NaN;;");
+    let faults = format!(
+        "1) echo 0.99; echo private >&2; exit 7;; 2) {HANG};; 3) echo done;; 4) echo NaN;;"
+    );
     script(&project, &format!("case $VALITE_RUN in {faults} *) echo 0.9;; esac"));
     let check = run(&project, "bar check success --timeout 3").exits(1).json();
     until_the_stuck_child_has_ended(&project);
@@ -121,7 +123,10 @@ fn an_abandoned_check_is_counted_and_never_taken_up_after_another() {
 #[test]
 fn freezing_resumes_too_but_not_after_a_refusal() {
     let project = Project::new("");
-    script(&project, &format!("[ -e ready ] || exit 1\n[ $VALITE_RUN = 3 -a ! -e stuck ] && {HANG}\necho 1"));
+    script(
+        &project,
+        &format!("[ -e ready ] || exit 1\n[ $VALITE_RUN = 3 -a ! -e stuck ] && {HANG}\necho 1"),
+    );
     run(&project, "bar freeze success --runs 4").exits(2);
     assert_eq!(read(&project, "log"), "");
     run(&project, "bar freeze success --runs 5").exits(2);
@@ -137,7 +142,8 @@ fn a_key_on_the_command_line_stays_out_of_the_record() {
     let key = format!("sk-proj-{}", "a1B2c3D4".repeat(6));
     let project = Project::new("");
     let mut freeze = project.command("bar freeze success --runs 5 --json --command");
-    let bar = Ran::from(freeze.arg(format!("API_KEY={key} echo 1")).output().unwrap()).exits(0).json();
+    let bar =
+        Ran::from(freeze.arg(format!("API_KEY={key} echo 1")).output().unwrap()).exits(0).json();
     assert!(bar["source"]["name"].as_str().unwrap().ends_with("echo 1"));
     assert!(!project.json("bar history success").to_string().contains(&key));
 }

@@ -37,7 +37,10 @@ fn what_is_unclear_is_refused_by_its_line() {
         ("[1, 2, 3, null, 5, 6]".to_owned(), "scores.txt, item 4: `null` is not a score"),
         ("85%\n".repeat(5), "scores.txt:1: `85%` could be on a scale"),
         ("1,234\n".repeat(5), "scores.txt:1: `1,234` could hold a decimal comma or thousands"),
-        ("1,80\n2,85\n3,70\n4,90\n5,80\n".to_owned(), "scores.txt:1: `1,80` looks like two columns"),
+        (
+            "1,80\n2,85\n3,70\n4,90\n5,80\n".to_owned(),
+            "scores.txt:1: `1,80` looks like two columns",
+        ),
         ("\n".to_owned(), "scores.txt holds no scores"),
         ("1\n".repeat(100_001), "over the limit of 100000"),
     ] {

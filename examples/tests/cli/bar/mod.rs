@@ -10,7 +10,10 @@ use crate::support::{Project, warning_codes};
 
 /// Twenty scores around `mean`, with a standard deviation of about 0.015.
 pub(crate) fn scores(mean: f64) -> String {
-    (0..20).map(|n| format!("{:.2}\n", mean + f64::from(n % 5 - 2) / 100.0)).collect::<Vec<_>>().concat()
+    (0..20)
+        .map(|n| format!("{:.2}\n", mean + f64::from(n % 5 - 2) / 100.0))
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 fn frozen(flags: &str) -> Project {
@@ -97,7 +100,10 @@ fn freezing_again_keeps_the_old_version_and_the_count_of_checks() {
 fn a_run_with_no_score_is_no_zero_and_blocks_a_pass() {
     let project = frozen("");
     let result = check(&project, &(scores(0.9) + "incomplete\n"), 1);
-    assert_eq!(json!([result["verdict"], result["incomplete"][0]["run"]]), json!(["inconclusive", 21]));
+    assert_eq!(
+        json!([result["verdict"], result["incomplete"][0]["run"]]),
+        json!(["inconclusive", 21])
+    );
     assert_near(&result["difference"], 0.1);
 }
 

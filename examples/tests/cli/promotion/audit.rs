@@ -47,7 +47,8 @@ async fn an_audit_says_why_a_model_is_live_and_what_it_cannot_see() {
     assert_eq!(warning_codes(&audit), ["no_public_key", "no_expected_head"]);
     let why = audit["live"][0]["why"].as_str().unwrap();
     let evaluation = audit["records"][0]["evaluation"].as_str().unwrap();
-    for part in ["dana promoted `mock/small`", evaluation, "dana rolled back `mock/tiny`", "(slow)"] {
+    for part in ["dana promoted `mock/small`", evaluation, "dana rolled back `mock/tiny`", "(slow)"]
+    {
         assert!(why.contains(part), "{why}");
     }
     assert_eq!(team.project.json("audit other")["records"], json!([]));
@@ -59,7 +60,10 @@ async fn an_edited_removed_or_reordered_record_is_noticed() {
     let swap = "UPDATE valite_records SET version = -version WHERE LEDGER AND version < 3;
                 UPDATE valite_records SET version = 3 + version WHERE LEDGER AND version < 0";
     for (sql, faults) in [
-        ("UPDATE valite_records SET body = replace(body, 'dana', 'eve') WHERE LEDGER AND version = 3", &[3][..]),
+        (
+            "UPDATE valite_records SET body = replace(body, 'dana', 'eve') WHERE LEDGER AND version = 3",
+            &[3][..],
+        ),
         ("UPDATE valite_records SET body = 'torn' WHERE LEDGER AND version = 2", &[2]),
         ("DELETE FROM valite_records WHERE LEDGER AND version = 1", &[1]),
         (swap, &[1, 2]),
@@ -79,7 +83,8 @@ async fn a_lost_end_shows_only_against_a_head_and_moves_no_running_gateway() {
     let live = async || gateway.route("support", None).await.unwrap().target.model;
     assert_eq!(live().await, "mock/small");
     let audit = team.project.json("audit");
-    let head = |index: usize| format!("--head {}", audit["records"][index]["hash"].as_str().unwrap());
+    let head =
+        |index: usize| format!("--head {}", audit["records"][index]["hash"].as_str().unwrap());
     team.project.json(&format!("audit {}", head(2)));
 
     team.tamper("DELETE FROM valite_records WHERE LEDGER AND version = 3").await;
@@ -98,7 +103,8 @@ async fn an_edit_moves_no_route_and_a_rollback_still_reaches_a_running_gateway()
     let gateway = replica(&team.project).await;
     let live = async || gateway.route("support", None).await.unwrap().target.model;
     assert_eq!(live().await, "mock/small");
-    team.tamper("UPDATE valite_records SET body = replace(body, 'small', 'broken') WHERE LEDGER").await;
+    team.tamper("UPDATE valite_records SET body = replace(body, 'small', 'broken') WHERE LEDGER")
+        .await;
     assert_eq!(live().await, "mock/small");
     assert_eq!(team.models(), ["mock/big"; 3]);
     assert_eq!(warning_codes(&team.approved("rollback support")), ["ledger_damaged"]);
@@ -108,7 +114,8 @@ async fn an_edit_moves_no_route_and_a_rollback_still_reaches_a_running_gateway()
 #[tokio::test]
 async fn a_public_key_shows_records_that_its_owner_did_not_sign() {
     let team = Team::shared().await;
-    let promote = format!("promote support --evaluation {}", team.evaluate("support", "mock/small"));
+    let promote =
+        format!("promote support --evaluation {}", team.evaluate("support", "mock/small"));
     assert!(!team.signed("z", &promote).exits(2).stderr.contains("zzzz"));
     approve(&team.project, &promote).exits(0);
     let record = team.signed("1", "rollback support").exits(0).json();
@@ -118,6 +125,9 @@ async fn a_public_key_shows_records_that_its_owner_did_not_sign() {
     assert_eq!(team.faults(&key), [1, 3]);
 
     let [theirs, ours] = [&foreign, &record].map(|it| it["signature"]["key"].as_str().unwrap());
-    team.tamper(&format!("UPDATE valite_records SET body = replace(body, '{theirs}', '{ours}') WHERE LEDGER")).await;
+    team.tamper(&format!(
+        "UPDATE valite_records SET body = replace(body, '{theirs}', '{ours}') WHERE LEDGER"
+    ))
+    .await;
     assert_eq!(team.faults(&format!("{key} --signed-from 2")), [3]);
 }

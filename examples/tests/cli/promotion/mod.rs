@@ -66,7 +66,9 @@ impl Team {
     /// The id of an evaluation, whatever its verdict. Flags may follow the candidate.
     #[track_caller]
     fn evaluate(&self, alias: &str, candidate: &str) -> String {
-        let ran = self.project.run(&format!("evaluate {alias} --dataset tickets --json --candidate {candidate}"));
+        let ran = self
+            .project
+            .run(&format!("evaluate {alias} --dataset tickets --json --candidate {candidate}"));
         assert!(matches!(ran.code, Some(0 | 1)), "{}", ran.stderr);
         ran.json()["evaluation"].as_str().unwrap().to_owned()
     }

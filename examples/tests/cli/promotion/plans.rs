@@ -39,7 +39,10 @@ async fn a_plan_moves_in_one_record_and_each_route_is_undone_apart() {
     assert_eq!(refusal(promote(&project, &check(&project, 0.8, ""), "")), "another_plan");
     let id = checked(&project, 0.8);
     let record = promote(&project, &id, "").exits(0).json();
-    assert_eq!(json!([record["moves"][1]["alias"], record["moves"][1]["baseline"]]), json!(["b", "big"]));
+    assert_eq!(
+        json!([record["moves"][1]["alias"], record["moves"][1]["baseline"]]),
+        json!(["b", "big"])
+    );
     assert_eq!(refusal(promote(&project, &id, "")), "stale_baseline");
 
     approve(&project, "rollback a").exits(0);
@@ -58,7 +61,8 @@ async fn a_plan_moves_in_one_record_and_each_route_is_undone_apart() {
 #[tokio::test]
 async fn a_check_does_not_vouch_for_a_plan_that_has_since_grown() {
     let server = agreeing().await;
-    let project = project(&server, "[callsites.b]\nsample = 10", calls("a", 80).chain(calls("b", 80)));
+    let project =
+        project(&server, "[callsites.b]\nsample = 10", calls("a", 80).chain(calls("b", 80)));
     let id = checked(&project, 0.8);
     project.configure(&settings(&server, ""));
     assert_eq!(project.json("replay")["plan"]["routes"]["b"], "mock/small");
@@ -72,7 +76,8 @@ async fn a_plan_does_not_reach_a_tenant_whose_calls_were_not_tested() {
         call["tenant"] = if number < 2 { "globex" } else { "acme" }.into();
         call
     };
-    let project = project(&server, "[tenants.acme]\nconsent = true", calls("a", 100).enumerate().map(owned));
+    let project =
+        project(&server, "[tenants.acme]\nconsent = true", calls("a", 100).enumerate().map(owned));
     let id = checked(&project, 0.8);
     for flags in ["", "--canary-tenants globex", "--canary-tenants initech"] {
         assert_eq!(refusal(promote(&project, &id, flags)), "beyond_evidence");

@@ -42,7 +42,9 @@ async fn one_tenants_evidence_moves_that_tenant_alone() {
 async fn shared_evidence_does_not_take_a_tenant_out_of_its_region() {
     let team = Team::shared().await;
     let abroad = team.server.section().replace("providers.mock", "providers.abroad");
-    team.configure(&format!("{abroad}region = \"us\"\n[tenants.acme]\nconsent = true\nregions = [\"eu\"]"));
+    team.configure(&format!(
+        "{abroad}region = \"us\"\n[tenants.acme]\nconsent = true\nregions = [\"eu\"]"
+    ));
     for flags in ["", "--canary-tenants acme"] {
         assert_eq!(refusal(team.promote("abroad/small", flags)), "beyond_evidence");
     }
@@ -65,7 +67,10 @@ async fn an_anchor_is_never_rerouted() {
     let team = Team::shared().await;
     let id = team.evaluate("support", "mock/small");
     team.configure("[callsites.support]\nanchor = true");
-    assert_eq!(refusal(approve(&team.project, &format!("promote support --evaluation {id}"))), "anchor");
+    assert_eq!(
+        refusal(approve(&team.project, &format!("promote support --evaluation {id}"))),
+        "anchor"
+    );
 }
 
 #[tokio::test]
@@ -75,7 +80,9 @@ async fn the_scorecards_bar_must_have_been_passed_last_by_this_candidate() {
     let promote = || approve(&team.project, &format!("promote support --evaluation {id}"));
     let check = |mean, candidate| {
         team.project.write("scores.txt", scores(mean));
-        team.project.run(&format!("bar check success --scores scores.txt --alias support --candidate {candidate}"))
+        team.project.run(&format!(
+            "bar check success --scores scores.txt --alias support --candidate {candidate}"
+        ))
     };
     team.configure("bar = \"success\"");
     team.project.write("scores.txt", scores(0.8));
@@ -94,7 +101,9 @@ async fn a_canary_that_regressed_is_not_expanded() {
     let team = Team::shared().await;
     let record = team.promote("mock/small", "--canary-share 0.1").exits(0).json();
     let mut tally = Tally::default();
-    OBSERVE
+    for conversation in 0..20 {
+        tally.observe(Arm::Canary, conversation, Observation::Failed { slow: false });
+    }
     let terms = Terms::new(Some(0.1), Limits::default(), &Tally::default());
     let mut watch = Watch::new("support", record["promotion"].as_str().unwrap());
     watch.report(replica(&team.project).await.store(), &terms, &tally).await.unwrap();

@@ -16,7 +16,10 @@ async fn a_promotion_moves_the_alias_and_records_its_evidence() {
     assert_eq!(team.project.json("route support")["promotion"], json!(null));
     let record = team.promote("cool", "").exits(0).json();
     let fields = ["alias", "baseline", "candidate", "rollback_target", "approver", "owner"];
-    assert_eq!(fields.map(|it| record[it].clone()), ["support", BIG, "cool", BIG, "dana", "helpdesk"]);
+    assert_eq!(
+        fields.map(|it| record[it].clone()),
+        ["support", BIG, "cool", BIG, "dana", "helpdesk"]
+    );
     let evidence = &record["evidence"]["evaluation"];
     assert_eq!(evidence["evaluation"], record["evaluation"]);
     assert_eq!(evidence["dataset"]["prompt_template_versions"], json!(["v7"]));
@@ -76,7 +79,8 @@ async fn a_share_is_sticky_and_replicas_roll_a_canary_back_once() {
     let mut chosen = Vec::new();
     for engine in &replicas {
         let routes = engine.routes().await.unwrap();
-        let choices = (0..10_000).map(|n| routes.alias("support").unwrap().choose(None, n.to_string()));
+        let choices =
+            (0..10_000).map(|n| routes.alias("support").unwrap().choose(None, n.to_string()));
         let tried = |it: valite_core::promotion::Choice<'_>| {
             assert_eq!(it.target.model == SMALL, it.trial.unwrap().1 == Arm::Canary);
             it.target.model == SMALL
@@ -97,7 +101,8 @@ async fn a_share_is_sticky_and_replicas_roll_a_canary_back_once() {
 #[tokio::test]
 async fn of_racing_promotions_one_wins_for_each_alias() {
     let team = Team::shared().await;
-    let rivals = [("support", SMALL), ("support", "mock/tiny"), ("support", "cool"), ("other", SMALL)];
+    let rivals =
+        [("support", SMALL), ("support", "mock/tiny"), ("support", "cool"), ("other", SMALL)];
     let commands = rivals.map(|(alias, model)| {
         format!("promote {alias} --approver dana --evaluation {}", team.evaluate(alias, model))
     });
