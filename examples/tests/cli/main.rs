@@ -1,8 +1,8 @@
 //! The `valite` command, run as a user runs it.
 #![cfg(test)]
 
-mod calibrate;
 mod bar;
+mod calibrate;
 mod cases;
 mod custom_grader;
 mod datasets;

@@ -201,7 +201,7 @@ impl Engine {
     /// The check that the scorecard asks for, as it did then or does now. It must still stand.
     async fn required_check(&self, evaluation: &Evaluation) -> Result<Option<Check>, EngineError> {
         let Evaluation { alias, candidate, thresholds, .. } = evaluation;
-        let today = None;
+        let today = self.scorecard(alias).ok().and_then(|scorecard| scorecard.bar.as_ref());
         let mut passed = None;
         for bar in thresholds.bar.iter().chain(today) {
             passed = self.latest_check(bar, alias, candidate).await?.filter(Check::passed);
