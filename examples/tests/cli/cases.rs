@@ -1,10 +1,11 @@
 //! Case files: what they may hold, what is refused, and exports read back.
 
 use serde_json::{Value, json};
+use wiremock::ResponseTemplate;
 
 use crate::{
     datasets::{case, export},
-    support::{Project, capture, warning_codes},
+    support::{Project, Server, capture, completion, warning_codes},
 };
 
 const BUILD: &str = "dataset build d --golden golden.jsonl";
@@ -23,7 +24,7 @@ pub(crate) fn tool_case() -> Value {
         "expected_schema": {"type": "object", "required": ["state"]},
         "expected_output": {"state": "shipped"},
         "required_facts": "contains:shipped",
-        "parameters": {"temperature": 0},
+        "parameters": {"temperature": "0"},
     })
 }
 
@@ -33,6 +34,51 @@ fn a_history_with_tools_is_put_in_the_form_that_providers_take() {
     project.write_lines("golden.jsonl", [tool_case()]);
     assert!(warning_codes(&project.json(BUILD)).is_empty());
     insta::assert_json_snapshot!(export(&project, "d"));
+}
+
+#[tokio::test]
+async fn cases_with_tools_reach_another_provider_and_their_checks_can_fail() {
+    let (server, other) =
+        (answering_as_expected().await, Server::answering(|_, _| "MARZIPAN".into()).await);
+    let project = Project::new(&format!(
+        "{}{}[aliases.a]\nmodel = 'mock/big'\nscorecard = {{ max_disallowed = 0, required_facts = 0.5 }}",
+        server.section(),
+        other.section().replace("mock", "other"),
+    ));
+    project.json("dataset build d --starter");
+    let evaluate = |model: &str| {
+        project.run(&format!("evaluate a --dataset d --candidate {model} --json")).json()
+    };
+    let gate = |result: &Value, name: &str| {
+        let mut gates = result["gates"].as_array().unwrap().iter();
+        gates.find(|gate| gate["name"] == name).unwrap()["value"].as_f64()
+    };
+    let good = evaluate("mock/small");
+    assert_eq!(
+        (gate(&good, "max_disallowed"), gate(&good, "required_facts")),
+        (Some(0.0), Some(1.0))
+    );
+    assert_eq!(good["coverage"]["shared"], false);
+
+    assert_eq!(gate(&evaluate("other/small"), "max_disallowed"), Some(1.0));
+    let sent = other.requests().await;
+    assert_eq!((sent.len(), sent.iter().filter(|body| body["tools"].is_array()).count()), (24, 5));
+}
+
+/// A model that gives each case of the starter set its expected answer.
+async fn answering_as_expected() -> Server {
+    let project = Project::new("");
+    project.json("dataset build d --starter");
+    let cases = export(&project, "d");
+    Server::start(move |body| {
+        let case = cases.iter().find(|case| case["input_messages"] == body["messages"]).unwrap();
+        let calls = case["expected_tool_calls"].as_array().into_iter().flatten();
+        let calls: Vec<_> = calls.map(|call| json!({"id": "c", "function": call})).collect();
+        let mut reply = completion(case["expected_output"].as_str().unwrap_or_default());
+        reply["choices"][0]["message"]["tool_calls"] = calls.into();
+        ResponseTemplate::new(200).set_body_json(reply)
+    })
+    .await
 }
 
 #[test]
@@ -72,6 +118,7 @@ fn the_starter_set_is_synthetic_and_has_every_kind_of_attack() {
     assert_eq!(built["items"], json!({"golden": 0, "production": 0, "adversarial": 24}));
     assert_eq!((&built["synthetic"], &built["warnings"]), (&json!(24), &json!([])));
     assert_eq!(built["tasks"].as_array().unwrap().len(), 8);
+    assert_eq!(built["tenant_scope"]["shared"], false, "it is no evidence about any tenant");
 }
 
 #[test]
@@ -102,6 +149,7 @@ fn a_faulty_case_is_refused_with_its_line_and_nothing_is_stored() {
         json!({"input_messages": [{"role": "tool", "content": "Hi"}]}),
         json!({"tools": ["find"]}),
         json!({"parameters": {"messages": []}}),
+        json!({"parameters": {"temperature": "0,5"}}),
         json!({"time": "yesterday"}),
         json!({"task": "grade"}),
     ];

@@ -40,7 +40,7 @@ impl Draft {
         *manifest.reasons.entry(label.reason).or_default() += 1;
         manifest.tasks.extend(label.task.clone());
         manifest.callsites.extend(label.callsite.clone());
-        manifest.tenant_scope.add(&label.tenant_scope);
+        manifest.tenant_scope.add(label);
         manifest.prompt_template_versions.extend(call.call().prompt_version.clone());
         for tool in call.prompt().tools {
             let version = tool_version(&tool);

@@ -55,6 +55,15 @@ pub struct Label {
     pub reason: Reason,
 }
 
+impl Label {
+    /// Whether it is evidence about every tenant. A made-up attack is like nobody's traffic, so
+    /// adding some never widens the scope of a promotion.
+    pub fn covers_every_tenant(&self) -> bool {
+        let made_up_attack = self.class == Class::Adversarial && self.synthetic;
+        self.tenant_scope == Scope::SharedRedacted && !made_up_attack
+    }
+}
+
 /// What an answer is held to, beyond the contract in its request.
 ///
 /// Specs that quote a redacted value quote its pseudonym, as the prompt does.

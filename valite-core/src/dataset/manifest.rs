@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Class, Reason, Scope};
+use super::{Class, Label, Reason};
 use crate::{Digest, Filter, Timestamp};
 
 /// The description of one version of a dataset. It outlives a purge.
@@ -82,16 +82,16 @@ impl Counts {
 /// The tenants that some items are evidence about.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Coverage {
-    /// Whether any item is `shared_redacted`, and so covers every tenant.
+    /// Whether any item [covers every tenant](Label::covers_every_tenant).
     pub shared: bool,
     /// The tenants that have items of their own.
     pub tenants: BTreeSet<String>,
 }
 
 impl Coverage {
-    pub(super) fn add(&mut self, scope: &Scope) {
-        self.shared |= scope.tenant().is_none();
-        self.tenants.extend(scope.tenant().map(str::to_owned));
+    pub(super) fn add(&mut self, item: &Label) {
+        self.shared |= item.covers_every_tenant();
+        self.tenants.extend(item.tenant_scope.tenant().map(str::to_owned));
     }
 
     /// Whether the items are evidence about `tenant`.

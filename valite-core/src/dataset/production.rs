@@ -82,7 +82,7 @@ fn shortfall(items: u64, size: usize, eligible: u64) -> Option<Warning> {
 fn mixture(callsites: &BTreeSet<String>) -> Option<Warning> {
     let message = format!(
         "the production items come from {} callsites, and a model may suit only some; to test one, \
-         add `--callsite {}`",
+         add `--callsite {:?}`",
         callsites.len(),
         callsites.first()?,
     );

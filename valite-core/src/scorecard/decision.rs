@@ -173,7 +173,7 @@ fn coverage(outcomes: &[Outcome]) -> Coverage {
     let tenants: BTreeSet<_> = answered().filter_map(|it| it.tenant.clone()).collect();
     let present = outcomes.iter().filter_map(|it| it.tenant.as_ref());
     let excluded = present.filter(|tenant| !tenants.contains(*tenant)).cloned().collect();
-    Coverage { shared: answered().any(|it| it.tenant.is_none()), tenants, excluded }
+    Coverage { shared: answered().any(|it| it.shared), tenants, excluded }
 }
 
 impl Plan {

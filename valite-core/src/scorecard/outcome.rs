@@ -173,6 +173,8 @@ pub(super) struct Outcome {
     pub(super) id: String,
     pub(super) class: Class,
     pub(super) tenant: Option<String>,
+    /// Whether it is evidence about every tenant.
+    pub(super) shared: bool,
     /// Items of one conversation share this number.
     pub(super) conversation: usize,
     /// Whether both answers were bought, so that their costs compare.

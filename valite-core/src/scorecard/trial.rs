@@ -179,6 +179,7 @@ impl Trial {
             id: label.id.clone(),
             class: label.class,
             tenant: label.tenant_scope.tenant().map(str::to_owned),
+            shared: label.covers_every_tenant(),
             conversation: task.conversation,
             billed: !plan.baseline.recorded || bought(),
             examined: has_contract || task.judge.is_some() || task.has_substance(),

@@ -64,7 +64,8 @@ fn coverage(coverage: &Coverage) -> String {
     const MOST_NAMED: usize = 5;
     match coverage.tenants.len() {
         _ if coverage.shared => "every tenant".to_owned(),
-        ..=MOST_NAMED => coverage.tenants.iter().cloned().collect::<Vec<_>>().join(", "),
+        0 => "no tenant".to_owned(),
+        1..=MOST_NAMED => coverage.tenants.iter().cloned().collect::<Vec<_>>().join(", "),
         tenants => count(tenants as u64, "tenant"),
     }
 }

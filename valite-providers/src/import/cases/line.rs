@@ -15,6 +15,8 @@ use crate::{
 
 const SHARED: &str = "shared_redacted";
 const ROLES: [&str; 6] = ["system", "developer", "user", "assistant", "tool", "function"];
+const NUMERIC: &str = "frequency_penalty max_completion_tokens max_tokens n presence_penalty seed \
+    temperature top_k top_p";
 
 pub(super) fn case(fields: &mut Fields, class: Class) -> Result<WrittenCase, String> {
     let (schema, schema_name) = match fields.take("expected_schema") {
@@ -101,11 +103,21 @@ fn chat_body(
         body.insert("response_format".into(), response_format(&schema));
     }
     for (key, value) in parameters.into_iter().flatten() {
-        if body.insert(key.clone(), value).is_some() {
+        if body.insert(key.clone(), parameter(&key, value)?).is_some() {
             return Err(format!("`parameters.{key}` is already set by another field of the case"));
         }
     }
     Ok(Value::Object(body).to_string())
+}
+
+/// A parameter as providers take it, with a number as a number.
+fn parameter(key: &str, value: Value) -> Result<Value, String> {
+    if value.is_null() || !NUMERIC.split(' ').any(|name| name == key) {
+        return Ok(value);
+    }
+    let text = as_text(value);
+    let number = text.trim().trim_end_matches(".0").parse();
+    number.map(Value::Number).map_err(|_| format!("`parameters.{key}` must be a number"))
 }
 
 /// How a request asks for a case's schema. Strict mode would refuse most schemas as written.
@@ -139,8 +151,10 @@ fn message(mut message: Value) -> Result<Value, String> {
             call["type"] = "function".into();
         }
     }
-    message["role"] = role.into();
-    Ok(message)
+    // The role goes first, so that the order of a file's keys does not change the version.
+    let others = message.as_object().into_iter().flatten().filter(|(key, _)| *key != "role");
+    let others = others.map(|(key, value)| (key.as_str(), value.clone()));
+    Ok([("role", role.into())].into_iter().chain(others).collect())
 }
 
 /// A tool as providers take it, from that form or from the function alone.
