@@ -31,6 +31,7 @@ pub mod dataset;
 pub mod detector;
 pub mod dialect;
 mod digest;
+mod echo;
 #[cfg(feature = "engine")]
 pub mod engine;
 #[cfg(feature = "engine")]

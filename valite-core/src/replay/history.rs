@@ -165,6 +165,8 @@ impl Engine {
     }
 
     pub(super) async fn keep_replay(&self, replay: &Replay) -> Result<(), StoreError> {
-        records::push(self.store(), RUNS, &replay.run, replay).await.map(drop)
+        let mut replay = replay.clone();
+        super::warnings::drop_examples(&mut replay.warnings);
+        records::push(self.store(), RUNS, &replay.run, &replay).await.map(drop)
     }
 }

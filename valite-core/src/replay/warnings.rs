@@ -192,6 +192,15 @@ fn more_room(model: &ModelInfo) -> String {
     )
 }
 
+const EXAMPLE: &str = " The first: ";
+
+/// Cuts the examples of [`unanswered`], which may quote an answer, from warnings to be stored.
+pub(super) fn drop_examples(warnings: &mut [Warning]) {
+    for Warning { message, .. } in warnings {
+        message.truncate(message.find(EXAMPLE).unwrap_or(message.len()));
+    }
+}
+
 /// One example of each reason that a candidate's calls went unanswered for.
 pub(super) fn unanswered(tried: &[(Trial, Screening)]) -> Vec<Warning> {
     let mut kinds = BTreeMap::new();
@@ -206,7 +215,7 @@ pub(super) fn unanswered(tried: &[(Trial, Screening)]) -> Vec<Warning> {
     let warning = |((candidate, kind), (calls, example))| {
         let message = format!(
             "{calls} call(s) for `{candidate}` are unanswered ({kind}); the same command retries \
-             them. The first: {example}"
+             them.{EXAMPLE}{example}"
         );
         Warning::new("unanswered", message)
     };

@@ -177,6 +177,7 @@ impl Caller {
         let began = Instant::now();
         let sending = shared.engine.parts.executor.send(&*model.provider, request, &order);
         let answer = sending.instrument(telemetry::span(&order, info)).await;
+        let answer = answer.map_err(|error| error.without_echo(&request.prompt));
         let answer = answer.map(|mut reply| {
             reply.latency_ms.get_or_insert_with(|| began.elapsed().as_secs_f64() * 1000.0);
             Arc::new(reply)

@@ -79,7 +79,7 @@ pub struct Callsite {
     pub blocked_tenants: BTreeSet<String>,
     /// The other calls, by the reason that they cannot be replayed.
     pub excluded: BTreeMap<String, u64>,
-    /// Whether the name was made from text that privacy holds back, and so must not be stored.
+    /// Whether the name holds text that privacy holds back or redacts, and so must not be stored.
     #[serde(skip)]
     pub(crate) private: bool,
 }
@@ -218,6 +218,9 @@ impl Engine {
         let mut callsites = Vec::with_capacity(tallies.len());
         for (name, tally) in tallies {
             let mut callsite = tally.summarise(name, spend_usd);
+            // Results keep a name for good. One that the config gives is the user's own choice.
+            callsite.private |= !self.parts.callsites.contains_key(&callsite.name)
+                && self.privacy().redact_text(&callsite.name) != callsite.name;
             (callsite.state, callsite.reason) = self.decide(&callsite);
             if callsite.state == State::Shortlisted {
                 warnings.extend(warnings::about(&callsite, &tally));
@@ -247,6 +250,11 @@ impl Engine {
             let commonest = callsite.excluded.iter().max_by_key(|(_, calls)| **calls);
             let why = commonest.map(|(reason, _)| reason.as_str()).unwrap_or_default();
             return (State::Skipped, format!("nothing to replay: {why}"));
+        }
+        if callsite.private {
+            let why = "its name holds personal data or a secret; if it may be stored, give it a \
+                       section under [callsites]";
+            return (State::Skipped, why.to_owned());
         }
         match callsite.share {
             _ if callsite.unpriced_calls > 0 => {

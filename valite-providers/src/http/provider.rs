@@ -66,6 +66,12 @@ impl Provider for HttpProvider {
     }
 
     async fn send(&self, request: &Prepared) -> Result<Reply, ProviderError> {
+        self.send_adapting(request).await.map_err(|error| error.without_echo(&request.prompt))
+    }
+}
+
+impl HttpProvider {
+    async fn send_adapting(&self, request: &Prepared) -> Result<Reply, ProviderError> {
         let mut changes = self.adaptations.changes(&request.body);
         let mut adapted = 0;
         loop {
@@ -100,9 +106,7 @@ impl Provider for HttpProvider {
             adapted += 1;
         }
     }
-}
 
-impl HttpProvider {
     /// One request and its response: a reply, or the provider's complaint.
     async fn exchange(
         &self,
