@@ -94,8 +94,8 @@ async fn a_stream_that_is_answered_whole_is_reported() {
     }));
     let summary = &desk.evaluate(0)["summary"];
     assert_eq!(summary["candidate"]["operations"]["streams_asked"], 3);
-    let served = |arm: &str| summary[arm]["operations"]["streams_served"].clone();
-    assert_eq!(["baseline", "candidate"].map(served), [3, 0]);
+    let streams = |arm: &str| summary[arm]["operations"]["streams_served"].clone();
+    assert_eq!(["baseline", "candidate"].map(streams), [3, 0]);
 }
 
 #[tokio::test]
