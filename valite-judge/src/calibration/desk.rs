@@ -174,7 +174,13 @@ impl Ask for Clerk<'_> {
         let asked = self.desk.dry.then(|| prompt.clone());
         let reply = caller.ask(model, prompt, draw).await;
         if let Some(asked) = asked.filter(|_| caller.was_cut_short()) {
-            self.count(model, Purpose::Judge, |tariff| tariff.answer(&asked, None));
+            self.count(model, Purpose::Judge, |tariff| {
+                let mut work = tariff.answer(&asked, None);
+                // An unreadable reply is drawn again.
+                let second_draw = work.worst_case;
+                work.worst_case += second_draw;
+                work
+            });
         }
         self.heed(&caller, model, reply)
     }

@@ -108,8 +108,8 @@ impl SheetPlan {
         if rows < FEWEST_LABELS {
             let left_out = self.rows.len() - specimens.len();
             let message = format!(
-                "a scorecard needs {FEWEST_LABELS} labels, and {left_out} call(s) gave no second \
-                 answer or the same one; raise --sample"
+                "a scorecard needs {FEWEST_LABELS} labels; raise --sample or capture more traffic. \
+                 Calls left out for no second answer, or the same one: {left_out}"
             );
             warnings.push(Warning::new("few_labels", message));
         }

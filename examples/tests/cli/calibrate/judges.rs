@@ -16,7 +16,8 @@ use crate::support::{self, Server, capture, says, warning_codes};
 async fn a_fair_judge_passes_and_a_rerun_pays_nothing() {
     let (project, server) = judged_by(fair).await;
     // Thirty fresh answers, and two votes on each pair and on each of twenty probes.
-    assert_eq!(project.json("calibrate --dry-run")["estimate"]["calls"], 130);
+    let estimate = &project.json("calibrate --dry-run")["estimate"];
+    assert_eq!(json!([estimate["calls"], estimate["worst_case"]["calls"]]), json!([130, 230]));
     assert!(server.requests().await.is_empty());
 
     let result = project.json("calibrate");
@@ -137,6 +138,24 @@ async fn the_budget_stops_it_and_the_same_command_resumes() {
     configure(&project, &server, "");
     assert_eq!(project.json("calibrate")["calibration"], stopped["calibration"]);
     assert_eq!(server.requests().await.len(), 130);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn ctrl_c_ends_it_without_waiting_for_a_silent_judge() {
+    use std::{process::Command, time::Duration};
+
+    let (project, _) = judged_by(fair).await;
+    let server = Server::start(|_| says("").set_delay(Duration::from_secs(200))).await;
+    configure(&project, &server, "");
+    let mut child = project.command("calibrate --json").spawn().unwrap();
+    while server.requests().await.is_empty() {
+        assert!(child.try_wait().unwrap().is_none());
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap();
+    let result = support::Ran::from(child.wait_with_output().unwrap()).exits(3).json();
+    assert_eq!(json!([result["halt"]["cause"], result["passed"]]), json!(["interrupted", false]));
 }
 
 #[tokio::test]

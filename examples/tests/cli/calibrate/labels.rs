@@ -53,7 +53,7 @@ async fn brought_text_is_redacted_and_only_distinct_permitted_rows_count() {
         "labels.csv",
         "Our labels\r\n\r\nInput;Output 1;Output 2;Label;Callsite;Tenant\r\n\
          Mail jo@shop.example;\"Sent;\r\nto jo@shop.example\";No;1,0;;\r\n\
-         Hello;Hi;Go;bad;;\r\nHello;Hi;Go;BAD;;\r\n;;;;;\r\nBye;Bye;Go;a;;\r\nBye;Bye;Go;b;;\r\n\
+         Hello;Hi;Go;bad;;\r\nHello;Hi;Go;BAD;;\r\n;;;;;\r\nBye;Bye;Go;a;;\r\nBye;Bye;Go;2E+00;;\r\n\
          Same;x;x;tie;;\r\nLater;x;y;;;\r\nHELD;x;y;A;support;\r\nHELD;x;y;A;;acme\r\n",
     );
     let result = project.run("calibrate --json --labels labels.csv").exits(1).json();

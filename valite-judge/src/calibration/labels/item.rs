@@ -73,12 +73,8 @@ fn example(row: &Row) -> Result<Example, String> {
 
 /// The meaning of a label. For a rubric, `A` is a pass and `Bad` a failure.
 pub(super) fn meaning(written: &str, of_pair: bool) -> Result<Label, String> {
-    let mut word = written.trim_matches(['\'', '"', '(', ')', '.', ' ']);
-    if let Some((whole, zeros)) = word.split_once(['.', ','])
-        && zeros.bytes().all(|digit| digit == b'0')
-    {
-        word = whole;
-    }
+    let number = written.replace(',', ".").parse::<f64>().ok().map(|number| number.to_string());
+    let mut word = number.as_deref().unwrap_or(written).trim_matches(['\'', '"', '(', ')', '.']);
     for prefix in ["answer", "output", "response", "model"] {
         word = word.trim_start_matches(prefix).trim_start_matches([' ', '_', '(']);
     }
