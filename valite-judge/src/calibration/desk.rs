@@ -10,7 +10,7 @@ use std::{
 use async_trait::async_trait;
 use futures_util::{StreamExt, future::BoxFuture, stream};
 use valite_core::{
-    Engine, Money, Output, Prompt, Reply, SetupError, Warning,
+    Digest, Engine, Hasher, Money, Output, Prompt, Reply, SetupError, Warning,
     engine::EngineError,
     estimate::{DryRun, Estimate, Purpose, Tariff},
     provider::{Ask, Fault, ProviderError},
@@ -39,6 +39,7 @@ pub(super) struct Notes {
     /// What a dry run held back.
     pub(super) unsent: DryRun,
     pub(super) spent: Option<Money>,
+    asked: BTreeSet<Digest>,
 }
 
 impl Desk {
@@ -145,6 +146,13 @@ impl Clerk<'_> {
         }
     }
 
+    /// Probes that reuse an answer can ask the same thing, which is paid for once.
+    fn is_new(&self, model: &str, prompt: &Prompt, draw: u32) -> bool {
+        let request = serde_json::to_vec(&(prompt, draw)).unwrap_or_default();
+        let key = Hasher::new(model).field(self.call.identity().0).field(request).finish();
+        self.desk.notes().asked.insert(key)
+    }
+
     fn caller(&self) -> Caller {
         self.desk.session.caller(self.call.clone()).until(self.desk.withdrawal.clone())
     }
@@ -171,7 +179,7 @@ impl Clerk<'_> {
 impl Ask for Clerk<'_> {
     async fn ask(&self, model: &str, prompt: Prompt, draw: u32) -> Result<Reply, ProviderError> {
         let caller = self.caller();
-        let asked = self.desk.dry.then(|| prompt.clone());
+        let asked = (self.desk.dry && self.is_new(model, &prompt, draw)).then(|| prompt.clone());
         let reply = caller.ask(model, prompt, draw).await;
         if let Some(asked) = asked.filter(|_| caller.was_cut_short()) {
             self.count(model, Purpose::Judge, |tariff| {

@@ -38,6 +38,15 @@ async fn a_fair_judge_passes_and_a_rerun_pays_nothing() {
 }
 
 #[tokio::test]
+async fn an_estimate_counts_a_reused_probe_once() {
+    let (project, server) = judged_by(fair).await;
+    project.write_lines("calls.jsonl", calls("support", 2));
+    let estimated = project.json("calibrate --dry-run")["estimate"]["calls"].take();
+    project.run("calibrate").exits(1);
+    assert_eq!(estimated, server.requests().await.len());
+}
+
+#[tokio::test]
 async fn unsound_judges_do_not_pass() {
     let judges: [(Script, _, _); 4] = [
         (|_| vote("A"), "fail", "the order sways it"),
