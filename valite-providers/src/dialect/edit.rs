@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use serde::Serialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 use valite_core::{
     dialect::DialectError,
     provider::{Action, Change},
@@ -118,8 +118,11 @@ impl<'a> Object<'a> {
                 self.rename(other, one);
             }
         }
-        for (key, value) in set {
-            self.merge_field(key, value);
+        for (path, value) in set {
+            // Reports name parameters by dotted path, and users copy them from there.
+            let mut keys = path.split('.');
+            let first = keys.next().unwrap_or(path);
+            self.merge_field(first, &keys.rfold(value.clone(), |value, key| json!({ key: value })));
         }
     }
 

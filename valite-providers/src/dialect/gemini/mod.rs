@@ -22,6 +22,23 @@ pub(super) static WIRE: Wire = Wire {
     routed_by_url: true,
 };
 
+const SETTINGS: [&str; 14] = [
+    "temperature",
+    "topP",
+    "topK",
+    "maxOutputTokens",
+    "candidateCount",
+    "seed",
+    "frequencyPenalty",
+    "presencePenalty",
+    "logprobs",
+    "thinkingConfig",
+    "responseMimeType",
+    "responseModalities",
+    "mediaResolution",
+    "imageConfig",
+];
+
 fn camel_case(key: &str) -> Cow<'_, str> {
     let Some((first, rest)) = key.split_once('_') else { return key.into() };
     let mut camel = first.to_owned();
@@ -50,7 +67,7 @@ fn is_opaque_in_camel_case(path: &[&str]) -> bool {
             "parameters" | "parametersJsonSchema" | "response" | "responseJsonSchema",
             rest @ ..,
         ] => schema::is_structure(rest),
-        ["generationConfig", setting, ..] => *setting != "stopSequences",
+        ["generationConfig", setting, ..] => SETTINGS.contains(setting),
         _ => matches!(
             path,
             ["model" | "store" | "serviceTier" | "cachedContent"]

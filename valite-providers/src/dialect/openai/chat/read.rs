@@ -77,7 +77,7 @@ pub(super) fn shows_first_token(event: &str) -> bool {
         said.content.0.iter().any(|block| !matches!(block, TextOr::Text(text) if text.is_empty()))
             || !(said.reasoning.is_blank() && said.reasoning_content.is_blank())
             || !(said.refusal.is_empty() && said.tool_calls.0.is_empty())
-            || said.function_call.is_some()
+            || said.function_call.as_ref().is_some_and(Function::is_present)
     })
 }
 
@@ -132,11 +132,12 @@ impl<'a> Answer<'a> {
             }
         }
         let mut calls = said.tool_calls.0;
-        if calls.is_empty() && said.function_call.is_some() {
+        if calls.is_empty() && said.function_call.as_ref().is_some_and(Function::is_present) {
             calls.push(Call { function: said.function_call, ..Call::default() });
         }
         for Call { index, id, function, custom } in calls {
-            let Function { name, arguments } = function.or(custom).unwrap_or_default();
+            let Function { name, arguments } =
+                function.filter(Function::is_present).or(custom).unwrap_or_default();
             // Some vendors give every call the index 0, and tell them apart by id.
             let same = |(at, known): &(u64, Text<'_>)| {
                 streamed && *at == index.count() && (id.is_empty() || id == *known)
@@ -164,10 +165,10 @@ impl<'a> Answer<'a> {
             let (_, answer) = thinking.split_once("</think>").unwrap_or_default();
             output.text = answer.trim_start().to_owned();
         }
-        let unstated = if output.tool_calls.is_empty() { Finish::Other } else { Finish::Stop };
+
         read::finish(
             output,
-            if self.refused { Finish::Refusal } else { self.finish.unwrap_or(unstated) },
+            if self.refused { Finish::Refusal } else { self.finish.unwrap_or(Finish::Other) },
         );
         self.reply
     }

@@ -40,6 +40,13 @@ pub(super) struct Function<'a> {
     pub(super) arguments: Raw<'a>,
 }
 
+impl Function<'_> {
+    /// Programs in Go write an absent call as one with empty fields.
+    pub(super) fn is_present(&self) -> bool {
+        !(self.name.is_empty() && self.arguments.is_blank())
+    }
+}
+
 pub(super) fn view(request: &str) -> Result<Prompt, DialectError> {
     let body: Body<'_, Vec<Turn<'_>>> = json::parse(request, "the request")?;
     let mut prompt = Prompt::default();
@@ -64,12 +71,12 @@ impl Turn<'_> {
         if !self.name.is_empty() {
             view::other(prompt, "messages", "name");
         }
-        if !self.audio.is_null() {
+        if !self.audio.get("id").is_blank() {
             view::forbid(prompt, view::STORED_CONTEXT);
         }
         parts.extend(self.refusal.non_empty().map(Part::Text));
-        let calls = self.tool_calls.into_iter().filter_map(|call| call.function.or(call.custom));
-        let calls = calls.chain(self.function_call);
+        let calls = self.tool_calls.into_iter().flat_map(|call| [call.function, call.custom]);
+        let calls = calls.chain([self.function_call]).flatten().filter(Function::is_present);
         parts.extend(calls.map(|call| Part::ToolCall(view::tool_call(call.name, call.arguments))));
         Message { role, parts }
     }

@@ -28,7 +28,6 @@ struct Item<'a> {
     name: Text<'a>,
     #[serde(alias = "input")]
     arguments: Raw<'a>,
-    execution: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -110,10 +109,7 @@ impl Response<'_> {
                 "function_call" | "custom_tool_call" => {
                     output.tool_calls.push(view::tool_call(item.name, item.arguments));
                 }
-                // A built-in tool that the application runs has no name, but is awaited all the same.
-                _ if &*item.execution == "client" && finish == Finish::Stop => {
-                    finish = Finish::ToolCalls;
-                }
+
                 _ => {}
             }
         }
