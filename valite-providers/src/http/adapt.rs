@@ -26,6 +26,7 @@ const REFUSALS: &[&str] = &[
     "not enabled",
     "not available",
     "only the default",
+    "only works in",
     "may only be set",
     "cannot both",
 ];

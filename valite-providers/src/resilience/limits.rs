@@ -14,8 +14,8 @@ use governor::{
     state::{InMemoryState, NotKeyed},
 };
 use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    time::{Instant, sleep, sleep_until},
+    sync::{Notify, Semaphore, SemaphorePermit},
+    time::{Instant, sleep, timeout_at},
 };
 use valite_core::{
     Prompt, Reply,
@@ -43,6 +43,8 @@ pub struct Limits {
     parts: AtomicU32,
     requests: Option<RateLimiter<NotKeyed, InMemoryState, TokioClock, NoOpMiddleware<Duration>>>,
     tokens: Option<Mutex<Tokens>>,
+    /// A reply that used fewer tokens than guessed brings the next turn forward.
+    on_correction: Notify,
     pressure: Mutex<Pressure>,
 }
 
@@ -70,6 +72,7 @@ impl Limits {
             parts: parts.into(),
             requests,
             tokens,
+            on_correction: Notify::new(),
             pressure: Mutex::new(Pressure::new(slots)),
         }
     }
@@ -100,8 +103,7 @@ impl Limits {
             let paid_off = self.tokens.as_ref().map(|tokens| lock(tokens).next_turn());
             let held_until = lock(&self.pressure).paused_until.max(paid_off.flatten());
             if let Some(until) = held_until.filter(|until| *until > Instant::now()) {
-                // A reply that used fewer tokens than guessed may bring the turn forward.
-                sleep_until(until.min(Instant::now() + Duration::from_secs(1))).await;
+                _ = timeout_at(until, self.on_correction.notified()).await;
             } else if let Some(requests) = &self.requests
                 && let Err(refusal) = requests.check()
             {
@@ -142,6 +144,7 @@ impl Slot<'_> {
                 let mut tokens = lock(tokens);
                 tokens.last_output = usage.output_tokens;
                 tokens.correct(self.tokens, usage.input_tokens.saturating_add(usage.output_tokens));
+                self.limits.on_correction.notify_one();
             }
             (Err(error), _) if error.fault == Fault::Throttled => {
                 lock(&self.limits.pressure).note_throttled(error.retry_after);
