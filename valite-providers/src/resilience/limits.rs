@@ -112,15 +112,16 @@ impl Limits {
                 break;
             }
         }
-        lock(&self.pressure).note_sent();
+        let number = lock(&self.pressure).note_sent();
         let tokens = self.tokens.as_ref().map_or(0, |tokens| lock(tokens).reserve(prompt));
-        Slot { limits: self, tokens, _permit: permit }
+        Slot { limits: self, number, tokens, _permit: permit }
     }
 
-    /// With a share of requests throttled, that share of the slots is left empty.
+    /// Slots are left empty faster than the throttled share grows, or a real limit would be
+    /// overshot several times at the end of each pause.
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
     fn parts_per_request(&self) -> u32 {
-        let parts = f64::from(PARTS_PER_SLOT) / (1.0 - lock(&self.pressure).share());
+        let parts = f64::from(PARTS_PER_SLOT) / (1.0 - lock(&self.pressure).share()).powi(2);
         (parts as u32).clamp(PARTS_PER_SLOT, self.parts.load(Relaxed))
     }
 }
@@ -132,6 +133,7 @@ fn slots_for(concurrency: usize) -> u32 {
 /// The right to have one request out.
 pub(super) struct Slot<'a> {
     limits: &'a Limits,
+    number: u64,
     tokens: u64,
     _permit: Option<SemaphorePermit<'a>>,
 }
@@ -147,7 +149,7 @@ impl Slot<'_> {
                 self.limits.on_correction.notify_one();
             }
             (Err(error), _) if error.fault == Fault::Throttled => {
-                lock(&self.limits.pressure).note_throttled(error.retry_after);
+                lock(&self.limits.pressure).note_throttled(self.number, error.retry_after);
             }
             _ => {}
         }

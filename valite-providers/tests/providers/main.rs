@@ -6,4 +6,3 @@ mod http;
 mod registry;
 mod resilience;
 mod support;
-mod scratch;

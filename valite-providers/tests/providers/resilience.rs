@@ -205,7 +205,6 @@ async fn a_real_limit_is_neared_without_hammering() {
     });
     assert_eq!(run(&ten_a_second, 1000, 64).await, []);
     let (sent, ms) = (service.attempts().len(), service.ms());
-    println!("real limit {sent} {ms}");
     assert!(sent < 2500 && ms < 130_000, "{sent} requests in {ms} ms");
 }
 
@@ -225,7 +224,6 @@ async fn random_429s_do_not_bring_a_crawl() {
         assert_eq!(run(&model, 2000, slots).await, []);
         // A call's own 200 ms and its quarter of a wait, then the unluckiest call's waits.
         let unslowed = 2000 * 450 / slots as u128 + 4000;
-        println!("random {slots} {} {unslowed}", service.ms());
         assert!(service.ms() < unslowed * 3 / 2, "{slots} slots: {} ms", service.ms());
     }
 }
