@@ -87,7 +87,7 @@ pub use pricing::Pricing;
 pub use prompt::{Message, Prompt, Role};
 pub use provider::Provider;
 pub use reply::{Finish, Output, Reply, ToolCall, Usage};
-pub use setup::SetupError;
+pub use setup::{Quoted, SetupError};
 pub use source::{CaptureSource, Filter};
 pub use store::Store;
 pub use warning::Warning;

@@ -29,3 +29,19 @@ impl SetupError {
         Self(format!("{place}: {}", self.0))
     }
 }
+
+/// Shows a name from a log as a TOML string on one line, safe to print and to paste in a config.
+#[derive(Clone, Copy, Debug)]
+pub struct Quoted<'a>(pub &'a str);
+
+impl std::fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("\"")?;
+        self.0.chars().try_for_each(|c| match c {
+            '"' | '\\' => write!(f, "\\{c}"),
+            c if c == ' ' || c.is_ascii_graphic() || c.is_alphanumeric() => write!(f, "{c}"),
+            c => write!(f, "\\U{:08X}", u32::from(c)),
+        })?;
+        f.write_str("\"")
+    }
+}

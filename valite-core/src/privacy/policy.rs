@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt};
 use jiff::SignedDuration;
 
 use super::TenantPolicy;
-use crate::{SetupError, Timestamp, provider::ModelInfo, store::Erasure};
+use crate::{Quoted, SetupError, Timestamp, provider::ModelInfo, store::Erasure};
 
 const EVERY_OTHER_TENANT: &str = "*";
 
@@ -200,12 +200,6 @@ impl fmt::Display for Key<'_> {
         if !self.0.is_empty() && self.0.chars().all(bare) {
             return f.write_str(self.0);
         }
-        f.write_str("\"")?;
-        self.0.chars().try_for_each(|c| match c {
-            '"' | '\\' => write!(f, "\\{c}"),
-            c if c == ' ' || c.is_ascii_graphic() || c.is_alphanumeric() => write!(f, "{c}"),
-            c => write!(f, "\\U{:08X}", u32::from(c)),
-        })?;
-        f.write_str("\"")
+        Quoted(self.0).fmt(f)
     }
 }

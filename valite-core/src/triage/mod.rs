@@ -1,6 +1,7 @@
 //! Ranks callsites by spend, and shortlists those worth replaying.
 
 mod naming;
+mod survey;
 mod tally;
 mod warnings;
 
@@ -9,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 pub use naming::callsite_name;
+pub use survey::{ModelUse, Survey};
 use tally::{Exclusion, Tally};
 use warnings::Notes;
 
@@ -79,6 +81,8 @@ pub struct Callsite {
     pub blocked_tenants: BTreeSet<String>,
     /// The other calls, by the reason that they cannot be replayed.
     pub excluded: BTreeMap<String, u64>,
+    /// Whether it looks like one of the team's own judges.
+    pub likely_anchor: bool,
     /// Whether the name holds text that privacy holds back or redacts, and so must not be stored.
     #[serde(skip)]
     pub(crate) private: bool,
@@ -182,6 +186,20 @@ impl Engine {
         filter: &Filter,
         mut sendable: impl FnMut(&Captured) + Send,
     ) -> Result<Triage, EngineError> {
+        self.triage_each(filter, |captured, _, exclusion| {
+            if matches!(exclusion, None | Some(Exclusion::Failed | Exclusion::NoAnswer)) {
+                sendable(captured);
+            }
+        })
+        .await
+    }
+
+    /// Also shows each call to `watch`, with its cost and why it cannot be replayed.
+    async fn triage_each(
+        &self,
+        filter: &Filter,
+        mut watch: impl FnMut(&Captured, Option<Money>, Option<&Exclusion<'_>>) + Send,
+    ) -> Result<Triage, EngineError> {
         let now = Timestamp::now();
         let mut tallies = HashMap::<String, Tally>::new();
         let mut notes = Notes::default();
@@ -191,15 +209,13 @@ impl Engine {
             let cost = self.pricing().captured_cost(call, prompt);
             let exclusion = Exclusion::of(&captured, self.privacy().admit(call, prompt, now));
             notes.add(&captured, cost, exclusion.as_ref());
-            if matches!(exclusion, None | Some(Exclusion::Failed | Exclusion::NoAnswer)) {
-                sendable(&captured);
-            }
-            let Captured { call, prompt, callsite, .. } = &captured;
+            watch(&captured, cost, exclusion.as_ref());
+            let callsite = &captured.callsite;
             let tally = match tallies.get_mut(callsite) {
                 Some(tally) => tally,
                 None => tallies.entry(callsite.clone()).or_default(),
             };
-            tally.add(call, prompt, cost, exclusion.as_ref());
+            tally.add(&captured, cost, exclusion.as_ref());
         }
 
         let mut warnings = Vec::from_iter(scan.warning());

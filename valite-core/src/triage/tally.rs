@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Callsite, Contract, Latency, State};
+use super::{Callsite, Contract, Latency, State, warnings::looks_like_a_judge};
 use crate::{
-    Call, Money, Prompt, call::Fidelity, engine::Captured, privacy::Blocked, prompt::Format,
+    Digest, Money, Prompt, call::Fidelity, engine::Captured, privacy::Blocked, prompt::Format,
 };
 
 /// Why a call cannot be replayed on any model.
@@ -81,23 +81,22 @@ pub(super) struct Tally {
     excluded: BTreeMap<String, u64>,
     /// Whether the name is a label, or comes from a call that privacy admits.
     nameable: bool,
-    /// How its first prompt begins.
-    pub(super) opening: String,
+    /// How one of its prompts begins: that with the lowest identity, whatever the order of the logs.
+    opening: Option<(Digest, String)>,
 }
 
 impl Tally {
     pub(super) fn add(
         &mut self,
-        call: &Call,
-        prompt: &Prompt,
+        Captured { call, prompt, identity, .. }: &Captured,
         cost: Option<Money>,
         exclusion: Option<&Exclusion<'_>>,
     ) {
         const OPENING_CHARS: usize = 400;
-        if self.calls == 0
+        if self.opening.as_ref().is_none_or(|(lowest, _)| identity < lowest)
             && let Some(first) = prompt.messages.first()
         {
-            self.opening = first.text().chars().take(OPENING_CHARS).collect();
+            self.opening = Some((*identity, first.text().chars().take(OPENING_CHARS).collect()));
         }
         self.calls += 1;
         self.failed += u64::from(call.error.is_some());
@@ -143,7 +142,9 @@ impl Tally {
     pub(super) fn summarise(&self, name: String, all_spend: Option<Money>) -> Callsite {
         let latencies: Vec<f64> = self.latencies_ms.iter().copied().map(f64::from).collect();
         let commonest = self.contracts.iter().max_by_key(|(_, calls)| **calls);
+        let opening = self.opening.as_ref().map_or("", |(_, text)| text);
         Callsite {
+            likely_anchor: looks_like_a_judge(&name, opening),
             name,
             state: State::Skipped,
             reason: String::new(),

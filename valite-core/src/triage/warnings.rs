@@ -6,7 +6,7 @@ use super::{
     Callsite,
     tally::{Exclusion, Tally, count},
 };
-use crate::{Money, Timestamp, Warning, engine::Captured};
+use crate::{Money, Quoted, Timestamp, Warning, engine::Captured};
 
 /// How many models, tenants or versions one message lists.
 const LISTED: usize = 5;
@@ -94,23 +94,26 @@ pub(super) fn about(callsite: &Callsite, tally: &Tally) -> Vec<Warning> {
     for (code, things, flag, counts) in mixtures {
         if let Some((most, _)) = ranked(counts).first().filter(|_| counts.len() > 1) {
             let message = format!(
-                "`{name}` mixes {things}: {}; separate them with `--callsite {name} {flag} {most}`",
-                commonest(counts)
+                "`{name}` mixes {things}: {}; separate them with `--callsite {} {flag} {}`",
+                commonest(counts),
+                argument(name),
+                argument(most)
             );
             warnings.push(Warning::new(code, message));
         }
     }
-    if looks_like_a_judge(name, &tally.opening) {
+    if callsite.likely_anchor {
         let message = format!(
             "`{name}` looks like a judge of your own, and changing its model would move your \
-             metrics; to keep it as it is, add `anchor = true` under [callsites.{name:?}]"
+             metrics; to keep it as it is, add `anchor = true` under [callsites.{}]",
+            Quoted(name)
         );
         warnings.push(Warning::new("likely_anchor", message));
     }
     warnings
 }
 
-fn looks_like_a_judge(name: &str, opening: &str) -> bool {
+pub(super) fn looks_like_a_judge(name: &str, opening: &str) -> bool {
     const NAMES: [&str; 10] = [
         "judge",
         "grader",
@@ -138,6 +141,12 @@ fn looks_like_a_judge(name: &str, opening: &str) -> bool {
     let (name, opening) = (name.to_lowercase(), opening.to_lowercase());
     name.split(|c: char| !c.is_alphabetic()).any(|word| NAMES.contains(&word))
         || PHRASES.iter().any(|phrase| opening.contains(phrase))
+}
+
+/// A name from a log as one argument of a shell command.
+fn argument(name: &str) -> String {
+    let is_bare = name.chars().all(|c| c.is_alphanumeric() || "-_./:@".contains(c));
+    if is_bare { name.to_owned() } else { format!("'{}'", name.replace('\'', r"'\''")) }
 }
 
 fn ranked(counts: &BTreeMap<String, u64>) -> Vec<(&String, &u64)> {
