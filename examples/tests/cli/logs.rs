@@ -61,3 +61,13 @@ fn bad_input_exits_2_and_names_its_cause() {
     ];
     insta::assert_snapshot!(messages.concat());
 }
+
+#[test]
+fn a_batch_is_listed_in_the_order_of_its_input() {
+    let project = Project::new("");
+    let ids: Vec<_> = (0..9).map(|n| format!("r{n}")).collect();
+    let line = |id: &String| json!({"custom_id": id, "body": capture("", id, "")["request"]});
+    project.write_lines("calls.jsonl", ids.iter().map(line));
+    let listed = project.run("calls --json").exits(0).lines();
+    assert_eq!(listed.iter().map(|call| call["id"].as_str().unwrap()).collect::<Vec<_>>(), ids);
+}

@@ -66,8 +66,11 @@ impl Join {
 pub(super) struct Groups(Vec<Entry>);
 
 impl Groups {
+    /// The groups, in the order in which the logs first mention them.
     pub(super) fn iter(&self) -> impl Iterator<Item = &[Entry]> {
-        self.0.chunk_by(|one, other| one.key == other.key)
+        let mut groups: Vec<_> = self.0.chunk_by(|one, other| one.key == other.key).collect();
+        groups.sort_unstable_by_key(|group| group.first().map(|entry| entry.offset));
+        groups.into_iter()
     }
 }
 

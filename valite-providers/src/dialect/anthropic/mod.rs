@@ -34,14 +34,13 @@ const SETTINGS: [&str; 12] = [
 
 fn is_opaque(path: &[&str]) -> bool {
     match path {
-        ["messages", "content", "id" | "tool_use_id" | "name" | "signature" | "data"] => true,
+        ["messages", "content", "id" | "tool_use_id" | "name" | "signature" | "data"]
+        | ["output_config", "effort" | "task_budget", ..]
+        | ["output_config", "format", "type"] => true,
         ["messages", "content", rest @ ..] | ["system", rest @ ..] => is_opaque_in_block(rest),
         ["tools", "input_schema", rest @ ..]
         | ["output_config", "format", "schema", rest @ ..]
         | ["output_format", "schema", rest @ ..] => schema::is_structure(rest),
-        ["output_config", "effort" | "task_budget", ..] | ["output_config", "format", "type"] => {
-            true
-        }
         [key, ..] if SETTINGS.contains(key) => true,
         _ => matches!(
             path,
