@@ -4,6 +4,7 @@
 mod config;
 mod setup;
 mod signal;
+pub mod starter;
 
 pub use config::Config;
 pub use setup::Setup;

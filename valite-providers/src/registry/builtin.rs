@@ -1,6 +1,11 @@
 //! The providers that need no section in the config.
 
-use crate::dialect::Api::{self, Anthropic, Bedrock, Gemini, OpenAiChat, OpenAiResponses};
+use valite_core::pricing::PriceQuery;
+
+use crate::{
+    dialect::Api::{self, Anthropic, Bedrock, Gemini, OpenAiChat, OpenAiResponses},
+    http::BaseUrl,
+};
 
 pub(super) struct BuiltIn {
     pub(super) name: &'static str,
@@ -62,5 +67,41 @@ pub(super) fn vendor_called(name: &str) -> Option<&'static str> {
         "mistralai" | "mistral_ai" => Some("mistral"),
         "x_ai" => Some("xai"),
         _ => BUILT_IN.iter().map(|known| known.name).find(|known| *known == name),
+    }
+}
+
+/// The `provider/model` that reaches a captured call's model where the call did, given its `api`.
+///
+/// It goes by the logged URL, else the logged provider, else the model's maker. It is `None` for
+/// any address but a built-in one, since another region or a proxy may be there for a reason.
+pub fn built_in_name(call: &PriceQuery<'_>, api: &str) -> Option<String> {
+    let asked = call.requested?;
+    let prefixed = asked.split_once('/').and_then(|(it, model)| Some((vendor_called(it)?, model)));
+    // A batch logs only the path.
+    let vendor = match (call.url.filter(|url| !url.starts_with('/')), call.provider) {
+        (Some(url), _) => {
+            let url = BaseUrl::parse(url).ok().filter(BaseUrl::is_https)?;
+            let is_there = |base| BaseUrl::parse(base).is_ok_and(|base| base.same_server(&url));
+            BUILT_IN.iter().find(|known| is_there(known.base_url))?.name
+        }
+        (None, logged) => match logged {
+            Some(name) => vendor_called(&name.to_lowercase()),
+            None => prefixed.map(|(vendor, _)| vendor).or_else(|| maker(asked)),
+        }
+        .filter(|vendor| !matches!(*vendor, "azure" | "bedrock"))?,
+    };
+    let model = prefixed.filter(|(prefix, _)| *prefix == vendor).map_or(asked, |(_, model)| model);
+    let is_responses = vendor == "openai" && api.parse() == Ok(OpenAiResponses);
+    Some(format!("{}/{model}", if is_responses { "openai-responses" } else { vendor }))
+}
+
+/// The provider of a model that only its maker serves under this name.
+fn maker(model: &str) -> Option<&'static str> {
+    match model.split('-').next()? {
+        "gpt" | "chatgpt" | "o1" | "o3" | "o4" if !model.contains("-oss") => Some("openai"),
+        "claude" if !model.contains('@') => Some("anthropic"),
+        "gemini" => Some("gemini"),
+        "grok" => Some("xai"),
+        _ => None,
     }
 }

@@ -24,6 +24,7 @@ use std::{
     time::Duration,
 };
 
+pub use builtin::built_in_name;
 pub use config::{FamilyConfig, ProviderConfig, VariantConfig};
 use directory::{Directory, Named};
 use valite_core::{

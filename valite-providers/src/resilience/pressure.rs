@@ -35,7 +35,15 @@ impl Pressure {
         // Refusals overtake answers, so the memory must span all the requests that are out.
         let memory = f64::from(concurrency.max(8)) * 2.0;
         let decay = 1.0 - 1.0 / memory;
-        Self { decay, sent: 0.0, throttled: 0.0, paused_until: None, next_full_stop: None, numbered: 0, run: 0..0 }
+        Self {
+            decay,
+            sent: 0.0,
+            throttled: 0.0,
+            paused_until: None,
+            next_full_stop: None,
+            numbered: 0,
+            run: 0..0,
+        }
     }
 
     pub(super) fn resize(&mut self, concurrency: u32) {

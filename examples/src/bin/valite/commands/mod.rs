@@ -8,6 +8,7 @@ mod completions;
 mod dataset;
 mod demo;
 mod evaluate;
+mod init;
 mod migrate;
 mod promotion;
 mod purge;
@@ -22,6 +23,7 @@ use crate::{context::Context, exit::Outcome};
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
     Demo(demo::Args),
+    Init(init::Args),
     Calls(calls::Args),
     Triage(triage::Args),
     Replay(replay::Args),
@@ -45,6 +47,7 @@ impl Command {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
         match self {
             Self::Demo(args) => args.run(context).await,
+            Self::Init(args) => args.run(context).await,
             Self::Calls(args) => args.run(context).await,
             Self::Triage(args) => args.run(context).await,
             Self::Replay(args) => args.run(context).await,
