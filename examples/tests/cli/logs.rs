@@ -71,3 +71,12 @@ fn a_batch_is_listed_in_the_order_of_its_input() {
     let listed = project.run("calls --json").exits(0).lines();
     assert_eq!(listed.iter().map(|call| call["id"].as_str().unwrap()).collect::<Vec<_>>(), ids);
 }
+
+#[test]
+fn a_role_is_read_whatever_its_case() {
+    let project = Project::new("");
+    let mut call = capture("a", "Be brief.", "ok");
+    call["request"]["messages"][0]["role"] = json!("System ");
+    project.write_lines("calls.jsonl", [call]);
+    assert_eq!(project.json("calls")["messages"][0]["role"], "system");
+}

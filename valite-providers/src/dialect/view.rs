@@ -152,7 +152,12 @@ pub(super) fn role(name: &str) -> Role {
         "system" | "developer" => Role::System,
         "assistant" | "model" => Role::Assistant,
         "tool" | "function" => Role::Tool,
-        _ => Role::User,
+        "user" => Role::User,
+        // Logs that were written by hand or by a framework may spell a role their own way.
+        _ => match name.trim().to_ascii_lowercase() {
+            plain if plain == name => Role::User,
+            plain => role(&plain),
+        },
     }
 }
 

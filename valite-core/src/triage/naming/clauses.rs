@@ -117,7 +117,8 @@ impl<'a> Clauses<'a> {
         let name = inside[..length].split(' ').next()?;
         self.rest = &inside[length + 1..];
         let kind = name.rsplit(['_', '-']).next().and_then(known).map(|word| word.kind);
-        let holds_data = matches!(kind, Some(Kind::Source | Kind::Material | Kind::Verb));
+        let holds_data =
+            matches!(kind, Some(Kind::Source | Kind::Material | Kind::Verb | Kind::Term));
         if holds_data && !name.starts_with('/') && !self.ill_formed {
             match self.rest.find(&format!("</{name}>")) {
                 Some(end) => (self.rest, self.passed_data) = (&self.rest[end..], true),

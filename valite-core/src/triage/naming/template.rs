@@ -129,7 +129,9 @@ pub(super) fn add_request(name: &mut Name, text: &str, stands_alone: bool) {
         let is_heading = is_label && sentence.has(Kind::Heading) && !counts;
         let goes_on = match counts {
             true => sentence.is_role() || !has_slot,
-            false if is_label => is_heading || !sentence.names_material(),
+            false if is_label => {
+                is_heading || !sentence.names_material() && sentence.len() <= MOST_WORDS_IN_LABEL
+            }
             false => is_value || force == Force::Rule || sentence.is_fact(),
         };
         if !goes_on || !stands_alone && !is_heading {
