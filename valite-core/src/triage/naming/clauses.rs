@@ -70,6 +70,7 @@ impl<'a> Word<'a> {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
 pub(super) struct Clauses<'a> {
     rest: &'a str,
     /// Whether an element was left open. No more ends are sought then, to keep the time linear.
