@@ -31,12 +31,12 @@ fn a_build_keeps_the_three_classes_apart_and_describes_them() {
     let call = |tenant| with(capture("support", tenant, "ok"), json!({"tenant": tenant}));
     project.write_lines("calls.jsonl", [call("acme"), call("globex")]);
 
-    let build =
+    let command =
         "dataset build support --golden golden.jsonl --adversarial bad.jsonl --production 1";
-    let mut built = project.json(build);
+    let mut built = project.json(command);
     built["provenance"]["built"].take();
     insta::assert_json_snapshot!(built);
-    insta::assert_snapshot!(project.run(build).exits(0).stdout);
+    insta::assert_snapshot!(project.run(command).exits(0).stdout);
     insta::assert_json_snapshot!(export(&project, "support"));
 }
 
