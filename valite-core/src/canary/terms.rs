@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use valite_stats::rate;
 
 use super::{Arm, Count, Signal, Tally};
+use crate::promotion::Canary;
 
 /// A p95 budget allows this share of calls to be slower.
 const OVER_P95: f64 = 0.05;
@@ -21,6 +22,12 @@ pub struct Limits {
     pub invalid: Option<f64>,
     /// The time after which an answer is slow. With none, latency is not watched.
     pub p95_ms: Option<f64>,
+}
+
+impl From<&Canary> for Limits {
+    fn from(canary: &Canary) -> Self {
+        Self { invalid: canary.allowed_failure_rate, p95_ms: canary.p95_ms }
+    }
 }
 
 /// The terms of a canary's tests. The first replica to report fixes them for all.

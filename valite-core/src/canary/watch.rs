@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, Status, Tally, Terms, evidence::Evidence};
+use super::{Status, Tally, Terms, evidence::Evidence};
 use crate::{
     Digest, Engine, Store,
     engine::EngineError,
-    promotion::Canary,
     store::{Record, StoreError},
 };
 
@@ -94,11 +93,6 @@ impl Watch {
 }
 
 impl Engine {
-    /// What the scorecard of `alias` asks of its canary.
-    pub fn canary_limits(&self, _alias: &str, canary: &Canary) -> Limits {
-        Limits { invalid: canary.allowed_failure_rate, p95_ms: None }
-    }
-
     /// What live traffic shows about the canary that `promotion` began for an alias or a callsite.
     pub async fn canary(&self, alias: &str, promotion: &str) -> Result<Status, EngineError> {
         let mut watch = Watch::new(alias, promotion);

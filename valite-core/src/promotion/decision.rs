@@ -42,6 +42,7 @@ pub(super) struct Decided {
     pub(super) apis: BTreeSet<String>,
     pub(super) covered: Coverage,
     pub(super) allowed_failure_rate: Option<f64>,
+    pub(super) p95_ms: Option<f64>,
     /// Where a rollback leads, if not to the baseline.
     pub(super) rollback_target: Option<Target>,
 }
@@ -98,6 +99,7 @@ impl Engine {
             compared: Compared::Route(baseline),
             covered,
             allowed_failure_rate: evaluation.allowed_failure_rate,
+            p95_ms: evaluation.thresholds.p95_ms,
         };
         let failed = evaluation.failed_items.len();
         evaluation.failed_items.truncate(MOST_FAILED_ITEMS);
@@ -194,6 +196,7 @@ impl Engine {
             apis: tested.apis.clone(),
             covered,
             allowed_failure_rate: None,
+            p95_ms: None,
             rollback_target: None,
         }
     }

@@ -96,6 +96,7 @@ impl Decided {
                     audience: audience.clone(),
                     covered: self.covered.clone(),
                     allowed_failure_rate: self.allowed_failure_rate,
+                    p95_ms: self.p95_ms,
                     since: entry.time,
                 });
             }

@@ -132,6 +132,8 @@ pub struct Canary {
     pub covered: Coverage,
     /// The share of conversations that may fail, where the scorecard sets one.
     pub allowed_failure_rate: Option<f64>,
+    /// The latency budget that it was evaluated against, if any.
+    pub p95_ms: Option<f64>,
     /// When it began.
     pub since: Timestamp,
 }

@@ -66,7 +66,7 @@ impl Table {
                     Err(_) => {}
                 }
             }
-            let limits = route.canary.as_ref().map(|it| engine.canary_limits(name, it));
+            let limits = route.canary.as_ref().map(Limits::from);
             let (name, route, limits) =
                 (name.to_owned(), route.clone(), limits.unwrap_or_default());
             entries.insert(name.clone(), Entry { name, route, limits, earlier, endpoints });
