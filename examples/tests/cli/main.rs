@@ -7,6 +7,7 @@ mod cases;
 mod custom_grader;
 mod datasets;
 mod faults;
+mod gateway;
 mod init;
 mod leaks;
 mod logs;
