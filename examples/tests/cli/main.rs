@@ -15,6 +15,7 @@ mod plan;
 mod promotion;
 mod purge;
 mod replay;
+mod reports;
 mod sampling;
 mod scorecard;
 mod support;

@@ -9,6 +9,7 @@ mod page;
 mod promotion;
 mod purge;
 mod replay;
+mod runs;
 mod scorecard;
 mod triage;
 

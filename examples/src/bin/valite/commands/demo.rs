@@ -1,10 +1,14 @@
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use futures_util::TryStreamExt;
 use valite_core::{CaptureSource, Filter, provider::ModelInfo, replay::ReplayOptions};
 use valite_examples::{Config, Setup};
 use valite_providers::{import::LogFiles, recorded::Recorded};
 
+use super::report::{Format, save};
 use crate::{
     console,
     context::Context,
@@ -31,9 +35,13 @@ To ask the same of your own traffic:
 /// Replay bundled traffic on a recorded model, with no key and no network
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Example:\n  valite demo\n  valite demo --state demo-state   # keeps the run"
+    after_help = "Example:\n  valite demo --html report.html\n  valite demo --state demo-state   # keeps the run"
 )]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// Also write the run's report to this file, as a web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
 
 impl Args {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
@@ -45,7 +53,12 @@ impl Args {
         let engine = setup.engine()?.provider(candidate).build()?;
 
         console::tell(OPENING);
-        context.show(&engine.replay(&ReplayOptions::default()).await?)?;
+        let replay = engine.replay(&ReplayOptions::default()).await?;
+        context.show(&replay)?;
+        if let Some(path) = &self.html {
+            save(path, &Format::Html.render(&engine.report(Some(&replay.run)).await?)?)?;
+            console::tell(&format!("\nThe report is in {}.\n", path.display()));
+        }
         console::tell(CLOSING);
         Ok(Exit::Done)
     }

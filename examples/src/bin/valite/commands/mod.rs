@@ -13,8 +13,10 @@ mod migrate;
 mod promotion;
 mod purge;
 mod replay;
+mod report;
 mod rescore;
 mod route;
+mod runs;
 mod triage;
 mod worker;
 
@@ -28,6 +30,10 @@ pub(crate) enum Command {
     Triage(triage::Args),
     Replay(replay::Args),
     Calibrate(calibrate::Args),
+    Report(report::Args),
+    Runs(runs::Runs),
+    Compare(runs::Compare),
+    Rescore(rescore::Args),
     Dataset(dataset::Args),
     Purge(purge::Args),
     Bar(bar::Args),
@@ -37,7 +43,6 @@ pub(crate) enum Command {
     Rollback(promotion::Rollback),
     Route(route::Args),
     Audit(audit::Args),
-    Rescore(rescore::Args),
     Worker(worker::Args),
     Migrate(migrate::Args),
     Completions(completions::Args),
@@ -52,6 +57,10 @@ impl Command {
             Self::Triage(args) => args.run(context).await,
             Self::Replay(args) => args.run(context).await,
             Self::Calibrate(args) => args.run(context).await,
+            Self::Report(args) => args.run(context).await,
+            Self::Runs(args) => args.run(context).await,
+            Self::Compare(args) => args.run(context).await,
+            Self::Rescore(args) => args.run(context).await,
             Self::Dataset(args) => args.run(context).await,
             Self::Purge(args) => args.run(context).await,
             Self::Bar(args) => args.run(context).await,
@@ -61,7 +70,6 @@ impl Command {
             Self::Rollback(args) => args.run(context).await,
             Self::Route(args) => args.run(context).await,
             Self::Audit(args) => args.run(context).await,
-            Self::Rescore(args) => args.run(context).await,
             Self::Worker(args) => args.run(context).await,
             Self::Migrate(args) => args.run(context).await,
             Self::Completions(args) => args.run(),

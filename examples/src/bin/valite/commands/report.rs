@@ -1,0 +1,139 @@
+use std::{
+    fs,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use clap::ValueEnum;
+use serde::Serialize;
+use valite_core::{
+    SetupError, Warning,
+    report::{
+        self, Kind, Report,
+        figures::count,
+        terminal::{Page, Terminal},
+    },
+};
+
+use crate::{
+    console,
+    context::Context,
+    exit::{Exit, Outcome},
+};
+
+/// Write a run as a web page, Markdown, JUnit XML, CSV or JSON lines
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  valite report --format html --out report.html\n  \
+    valite report 3fa85f645717 --format markdown --no-text")]
+pub(crate) struct Args {
+    /// A replay, evaluation, calibration or promotion [default: the last in `valite runs`]
+    run: Option<String>,
+    /// What to write [default: what --out ends in, or else markdown]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Where to write it [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Leave out prompts, answers, and what graders and judges said of them
+    #[arg(long)]
+    no_text: bool,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Format {
+    /// One page with charts and every answer, which loads nothing
+    #[value(alias = "htm")]
+    Html,
+    /// A summary for a pull request
+    #[value(alias = "md")]
+    Markdown,
+    /// A test case for each verdict
+    #[value(alias = "xml")]
+    Junit,
+    /// A row for each item
+    Csv,
+    /// A line for each item
+    #[value(alias = "ndjson")]
+    Jsonl,
+}
+
+impl Format {
+    pub(super) fn render(self, report: &Report) -> io::Result<Vec<u8>> {
+        let mut out = Vec::new();
+        match self {
+            Self::Html => report::html(report, &mut out),
+            Self::Markdown => report::markdown(report, &mut out),
+            Self::Junit => report::junit(report, &mut out),
+            Self::Csv => report::csv(report, &mut out),
+            Self::Jsonl => report::jsonl(report, &mut out),
+        }?;
+        Ok(out)
+    }
+}
+
+pub(super) fn save(path: &Path, rendered: &[u8]) -> Result<(), SetupError> {
+    let unwritable = |error| SetupError::new(format!("cannot write {}: {error}", path.display()));
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable)?;
+    fs::write(path, rendered).map_err(unwritable)
+}
+
+#[derive(Serialize)]
+struct Written<'a> {
+    run: &'a str,
+    kind: Kind,
+    format: Format,
+    out: Option<String>,
+    bytes: usize,
+    items: u64,
+    withheld: u64,
+    text: bool,
+    /// The report itself, if it went to no file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<String>,
+    warnings: Vec<Warning>,
+}
+
+impl Args {
+    pub(crate) async fn run(self, context: &Context) -> Outcome {
+        let out = self.out.filter(|path| path != Path::new("-"));
+        let implied = || Format::from_str(out.as_ref()?.extension()?.to_str()?, true).ok();
+        let format = self.format.or_else(implied).unwrap_or(Format::Markdown);
+        let report = context.state_engine().await?.report(self.run.as_deref()).await?;
+        let report = if self.no_text { report.without_text() } else { report };
+        let (rendered, warnings) = (format.render(&report)?, Vec::from_iter(report.gaps()));
+
+        if let Some(path) = &out {
+            save(path, &rendered)?;
+        } else if !context.json {
+            console::warn(&warnings);
+            io::stdout().write_all(&rendered)?;
+            return Ok(Exit::Done);
+        }
+        context.show(&Written {
+            run: report.subject().id(),
+            kind: report.subject().kind(),
+            format,
+            bytes: rendered.len(),
+            items: report.evidence().items.len() as u64,
+            withheld: report.evidence().erased,
+            text: !self.no_text,
+            content: out.is_none().then(|| String::from_utf8(rendered)).transpose()?,
+            out: out.map(|path| path.display().to_string()),
+            warnings,
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+impl Terminal for Written<'_> {
+    fn write(&self, page: &mut Page) {
+        let (Self { kind, run, .. }, items) = (self, count(self.items, "item"));
+        let out = self.out.as_deref().unwrap_or_default();
+        page.text(&format!("Wrote {kind} {run}, with {items}, to {out}."));
+    }
+
+    fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+}
