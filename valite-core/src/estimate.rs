@@ -125,6 +125,21 @@ impl Engine {
             tokens_per_minute: model.tokens_per_minute,
         }
     }
+
+    /// What to know before paying a model: that it has no price, or that it is retiring.
+    pub fn price_warning(&self, model: &ModelInfo) -> Option<Warning> {
+        let (tariff, name) = (self.tariff(model), &model.name);
+        let Some(price) = tariff.price() else {
+            let message = format!(
+                "`{name}` has no price, so unless its provider states costs, the budget cannot \
+                 limit its calls and no saving is claimed for it; add one under \
+                 [prices.models.{name:?}]"
+            );
+            return Some(Warning::new("unpriced", message));
+        };
+        let message = format!("`{name}` {}; consider its successor", price.retirement.as_ref()?);
+        Some(Warning::new("model_retiring", message))
+    }
 }
 
 impl Tariff {

@@ -34,6 +34,11 @@ pub trait Grader: Send + Sync {
     fn models(&self) -> Vec<String> {
         Vec::new()
     }
+
+    /// The rubric judges that it is or is made of. One that failed calibration screens nothing in.
+    fn rubrics(&self) -> Vec<&dyn Grader> {
+        Vec::new()
+    }
 }
 
 /// An answer to grade, with its context.

@@ -82,8 +82,9 @@ impl Listing<'_> {
             if self.text == Text::AsCaptured {
                 return Ok(Some(Listed::new(call, prompt, callsite, cost)));
             }
-            match self.engine.privacy().clear(call, Timestamp::now()) {
-                Ok(call) => {
+            match self.engine.privacy().clear_quoted(call, Timestamp::now()) {
+                Ok((call, quoter)) => {
+                    let callsite = quoter.quote(&callsite).text;
                     return Ok(Some(Listed::new(
                         call.call().clone(),
                         call.prompt(),

@@ -139,6 +139,10 @@ impl Grader for Combined {
     fn models(&self) -> Vec<String> {
         self.shape.members().iter().flat_map(|member| member.models()).collect()
     }
+
+    fn rubrics(&self) -> Vec<&dyn Grader> {
+        self.shape.members().iter().flat_map(|member| member.rubrics()).collect()
+    }
 }
 
 impl fmt::Debug for Combined {

@@ -156,6 +156,10 @@ impl Grader for Rubric {
     fn models(&self) -> Vec<String> {
         vec![self.consultant.model.clone()]
     }
+
+    fn rubrics(&self) -> Vec<&dyn Grader> {
+        vec![self]
+    }
 }
 
 fn validate(criteria: &BTreeMap<String, Criterion>) -> Result<(), SetupError> {

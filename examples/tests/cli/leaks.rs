@@ -6,7 +6,7 @@ use wiremock::ResponseTemplate;
 use crate::{
     datasets::{case, with},
     purge::state_holds,
-    support::{Project, Server, completion, says},
+    support::{Project, Server, capture, completion, says},
 };
 
 const KEY: &str = "sk-proj-Zq81LmN4vTx07KdYw2RbHs55UeAc9Jf3";
@@ -131,9 +131,12 @@ fn refusal(status: u16, body: &Value) -> ResponseTemplate {
 
 #[tokio::test]
 async fn nothing_leaks_through_answers_or_the_judge() {
-    let requests = nothing_leaks_to(|body| match is_judge(body) {
-        true => says(&json!({"reason": quoted(body), "verdict": "TIE"}).to_string()),
-        false => says(&format!("{} says {}", body["model"], quoted(body))),
+    let requests = nothing_leaks_to(|body| {
+        if is_judge(body) {
+            says(&json!({"reason": quoted(body), "verdict": "TIE"}).to_string())
+        } else {
+            says(&format!("{} says {}", body["model"], quoted(body)))
+        }
     });
     assert!(requests.await.iter().any(is_judge));
 }
@@ -152,4 +155,53 @@ async fn nothing_leaks_through_rejections_that_quote_the_request() {
 async fn nothing_leaks_through_errors_that_halt_the_work() {
     nothing_leaks_to(|body| refusal(500, body)).await;
     nothing_leaks_to(|body| refusal(404, body)).await;
+}
+
+#[test]
+fn a_redacted_listing_redacts_the_callsite() {
+    let project = Project::new("[privacy]\npatterns = ['lovelace']");
+    project.write_lines("calls.jsonl", [capture("notify lovelace", "hi", "ok")]);
+    let listed = project.run("calls --redacted --json").exits(0).stdout;
+    assert!(listed.contains("notify ") && !listed.contains("lovelace"), "{listed}");
+}
+
+#[test]
+fn media_is_held_back_wherever_it_stands() {
+    let data = "QUJD".repeat(20);
+    let chat = |turn: Value| {
+        let turn = with(json!({"role": "user", "content": "Look"}), turn);
+        ("openai_chat", json!({"messages": [turn]}))
+    };
+    let screenshot = json!({"type": "computer_call_output", "output": {"file_id": "f"}});
+    let guarded = json!({"guardContent": {"image": {"source": {"bytes": data}}}});
+    let requests = [
+        chat(json!({"content": [{"type": "image", "source": {"data": data}}]})),
+        chat(json!({"content": format!("See ![it](data:image/png;base64,{data})")})),
+        chat(json!({"images": [data]})),
+        ("openai_responses", json!({"input": [screenshot]})),
+        ("bedrock", json!({"messages": [{"role": "user", "content": [guarded]}]})),
+        chat(json!({"content": "Explain f'data:image/png;base64,{encoded}'", "images": []})),
+    ];
+    let project = Project::new("");
+    let calls = requests.map(|(api, request)| json!({"api": api, "request": request}));
+    project.write_lines("calls.jsonl", calls);
+    let built = project.json("dataset build d --production 9");
+    assert_eq!(
+        (&built["items"]["production"], &built["blocked"]),
+        (&json!(1), &json!({"attachment": 5}))
+    );
+}
+
+#[tokio::test]
+async fn a_call_that_may_not_go_to_a_model_comes_with_its_fix() {
+    let server = Server::start(|_| says("ok")).await;
+    let project = Project::new(&format!(
+        "{}[replay]\ncandidates = ['mock/small']\n[tenants.'*']\nconsent = true\nregions = ['eu']",
+        server.section()
+    ));
+    let call = |tenant| with(capture("desk", "hi", "ok"), json!({"tenant": tenant}));
+    project.write_lines("calls.jsonl", ["acme", "globex"].map(call));
+    let replay = project.json("replay");
+    assert_eq!(replay["results"][0]["skipped"], json!({"region (`mock/small`)": 2}));
+    assert_eq!(replay["warnings"].to_string().matches("`region` in [providers.mock]").count(), 1);
 }

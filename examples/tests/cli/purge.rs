@@ -81,6 +81,8 @@ fn a_slip_erases_nothing() {
     assert_eq!(warning_codes(&purge), ["unknown_tenant"]);
     assert!(purge["warnings"][0]["message"].as_str().unwrap().contains("did you mean `acme`"));
 
+    assert_eq!(warning_codes(&project.json("purge --state elsewhere")), ["nothing_stored"]);
+
     fs::remove_file(project.path("valite.toml")).unwrap();
     project.run("purge").exits(2);
     assert_eq!(words_held(&project).len(), 5);

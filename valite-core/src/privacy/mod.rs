@@ -8,6 +8,7 @@ mod config;
 mod escapes;
 mod json;
 mod known;
+mod media;
 mod policy;
 mod pseudonym;
 mod purge;
@@ -26,7 +27,6 @@ pub use secret::Secret;
 use crate::{
     Call, Detector, Digest, Hasher, Prompt, SetupError, Timestamp,
     detector::Finding,
-    prompt::Part,
     provider::ModelInfo,
     store::{Erasure, Owner},
 };
@@ -73,13 +73,12 @@ impl Privacy {
         self
     }
 
-    /// Whether a call may be used at all. `prompt` is its own view. No text is read.
+    /// Whether a call may be used at all. `prompt` is its own view.
     pub fn admit(&self, call: &Call, prompt: &Prompt, now: Timestamp) -> Result<(), Blocked> {
         if let Some(tenant) = &call.tenant {
             self.policies.admit(tenant, call.time, now)?;
         }
-        if self.holds_attachments && prompt.parts().any(|part| matches!(part, Part::Attachment(_)))
-        {
+        if self.holds_attachments && media::is_in(call, prompt) {
             return Err(Blocked::Attachment);
         }
         Ok(())

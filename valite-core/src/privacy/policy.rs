@@ -151,7 +151,8 @@ pub enum Blocked {
     },
     /// The tenant keeps its data from hosted models.
     #[error(
-        "tenant {} has `hosted = false`, and {model} is hosted; use a model that you run yourself",
+        "tenant {} has `hosted = false`, and {model} is hosted; use a model that you run \
+         yourself, with `hosted = false` in its section of [providers]",
         Key(.tenant)
     )]
     Hosted {

@@ -47,6 +47,11 @@ impl Engine {
                 unknown.at("this state has nothing to erase").to_string(),
             )
         });
-        Ok(Purge { erasures, erased: None, warnings: warnings.collect() })
+        let mut warnings: Vec<_> = warnings.collect();
+        if tenants.is_empty() && stored.is_empty() {
+            let message = "this state holds no tenant's text; if it should, check `--state`";
+            warnings.push(Warning::new("nothing_stored", message));
+        }
+        Ok(Purge { erasures, erased: None, warnings })
     }
 }

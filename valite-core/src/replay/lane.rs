@@ -9,7 +9,7 @@ use std::{
 use super::method::{Method, Scorer};
 use crate::{
     Call, Engine, Money, Prompt, Provider,
-    calibration::Standing,
+    calibration::{JudgeKind, Standing},
     engine::EngineError,
     estimate::{Effort, Tariff},
     provider::{Change, ModelInfo, Request},
@@ -23,15 +23,47 @@ pub(super) struct Site {
     pub(super) method: Arc<Method>,
     /// Whether the logs hold conversations beyond the sample.
     pub(super) more: bool,
-    /// The judge's calibration.
+    /// The pairwise judge and the rubrics.
+    pub(super) judges: Vec<Trust>,
+}
+
+/// How far a judge can be relied on at a callsite.
+pub(super) struct Trust {
+    pub(super) name: String,
+    pub(super) kind: JudgeKind,
     pub(super) standing: Option<Standing>,
+}
+
+impl Trust {
+    async fn all(
+        engine: &Engine,
+        method: &Method,
+        callsite: &str,
+    ) -> Result<Vec<Self>, EngineError> {
+        let rubrics = method.graders.iter().flat_map(|grader| grader.rubrics());
+        let mut judges: Vec<_> =
+            rubrics.map(|it| (JudgeKind::Rubric, it.name(), it.version())).collect();
+        if let Scorer::Judge(it) = &method.scorer {
+            judges.push((JudgeKind::Pairwise, it.name(), it.version()));
+        }
+        let mut all = Vec::new();
+        for (kind, name, version) in judges {
+            let standing = engine.standing(name, version, callsite).await?;
+            all.push(Self { name: name.to_owned(), kind, standing });
+        }
+        Ok(all)
+    }
+
+    pub(super) fn failed(&self) -> bool {
+        self.standing.as_ref().is_some_and(Standing::failed)
+    }
 }
 
 /// Why a sampled call cannot be tried on a candidate. The text holds nothing captured.
 #[derive(Debug, Eq, Ord, PartialEq, PartialOrd, thiserror::Error)]
 pub(super) enum Obstacle {
     #[error("{reason} (`{model}`)")]
-    Privacy { reason: &'static str, model: String },
+    Privacy { reason: &'static str, model: String, fix: String },
     #[error("the candidate itself served the captured call")]
     OwnAnswer,
     #[error("the request's own schema is not valid JSON Schema")]
@@ -71,11 +103,8 @@ impl Lane {
         method: &Arc<Method>,
         Sample { callsite, conversations, more }: Sample,
     ) -> Result<Vec<Self>, EngineError> {
-        let standing = match &method.scorer {
-            Scorer::Judge(it) => engine.standing(it.name(), it.version(), &callsite.name).await?,
-            _ => None,
-        };
-        let site = Arc::new(Site { callsite, method: Arc::clone(method), more, standing });
+        let judges = Trust::all(engine, method, &callsite.name).await?;
+        let site = Arc::new(Site { callsite, method: Arc::clone(method), more, judges });
         let lane = |candidate| Self::new(engine, &site, candidate, &conversations);
         let mut lanes: Vec<Self> = method.candidates.iter().map(lane).collect();
         let rivals = lanes.iter().filter(|lane| !lane.conversations.is_empty()).count().max(1);
@@ -157,6 +186,7 @@ impl Lane {
             permitted.map_err(|why| Obstacle::Privacy {
                 reason: why.reason(),
                 model: model.info().name.clone(),
+                fix: why.to_string(),
             })?;
         }
         let tools = prompt.tools.iter().filter_map(|tool| tool.parameters.as_ref());

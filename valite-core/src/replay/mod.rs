@@ -16,7 +16,7 @@ mod schedule;
 mod summary;
 mod trial;
 mod verdict;
-pub(crate) mod warnings;
+mod warnings;
 
 use std::{collections::HashSet, fmt, sync::Arc};
 

@@ -40,7 +40,9 @@ pub(super) fn untried(callsite: &Callsite, method: &Method, candidate: &str) -> 
 pub(super) fn summarise(trial: &Trial, seed: u64) -> Result<Screening, EngineError> {
     let lane = &trial.lane;
     let mut row = untried(&lane.site.callsite, &lane.site.method, &lane.info().name);
-    row.skipped.extend(lane.skipped.iter().map(|(why, &calls)| (why.to_string(), calls)));
+    for (why, calls) in &lane.skipped {
+        *row.skipped.entry(why.to_string()).or_default() += calls;
+    }
     row.tested_share = lane.tested_share();
     row.items = trial.items.len() as u64;
     row.changes.clone_from(&lane.changes);

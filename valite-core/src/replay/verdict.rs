@@ -5,8 +5,10 @@ use valite_stats::{
     screen::{self, Screen},
 };
 
-use super::{Measure, NextStep, Screening, Verdict, assess::LIMIT_TOO_LOW, trial::Trial};
-use crate::{calibration::Standing, engine::EngineError};
+use super::{
+    Measure, NextStep, Screening, Verdict, assess::LIMIT_TOO_LOW, lane::Trust, trial::Trial,
+};
+use crate::engine::EngineError;
 
 /// Fills in the row's interval, verdict, reason and next step.
 pub(super) fn decide(
@@ -33,7 +35,7 @@ pub(super) fn decide(
         if trial.is_finished() { all.verdict } else { Test::Inconclusive }
     };
 
-    let untrusted = trial.lane.site.standing.as_ref().is_some_and(Standing::failed);
+    let untrusted = trial.lane.site.judges.iter().any(Trust::failed);
     let mostly_bad = screen::mostly_bad(row.quality.bad, row.calls - row.unanswered);
     let ran_out = trial.lane.journalled == Some(trial.items.len())
         && trial.items.len() < trial.lane.conversations.len();

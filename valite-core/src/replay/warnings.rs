@@ -10,13 +10,13 @@ use valite_stats::screen;
 use super::{
     Screening,
     assess::LIMIT_TOO_LOW,
-    lane::{Lane, Obstacle, Site},
+    lane::{Lane, Obstacle, Site, Trust},
     method::Scorer,
     trial::Trial,
 };
 use crate::{
     Engine, Money, Warning,
-    calibration::{Standing, family_warnings},
+    calibration::{JudgeKind, Standing, family_warnings},
     engine::EngineError,
     estimate::DryRun,
     evidence::Outcome,
@@ -62,7 +62,7 @@ pub(super) fn before(
         }
         let method = &lane.site.method;
         for model in [&lane.candidate].into_iter().chain(method.onlookers()) {
-            general.extend(about_price(engine, model.info()));
+            general.extend(engine.price_warning(model.info()));
         }
         let judges = method.consultants.iter().map(|judge| judge.info().name.as_str());
         let captured = lane.site.callsite.models.keys().chain(&method.settings.incumbent);
@@ -77,31 +77,17 @@ pub(super) fn before(
     Ok(triage.warnings.iter().cloned().chain(general).chain(notes.finish()).collect())
 }
 
-pub(crate) fn about_price(engine: &Engine, model: &ModelInfo) -> Option<Warning> {
-    let (tariff, name) = (engine.tariff(model), &model.name);
-    let Some(price) = tariff.price() else {
-        let message = format!(
-            "`{name}` has no price, so unless its provider states costs, the budget cannot limit \
-             its calls and no saving is claimed for it; add one under [prices.models.{name:?}]"
-        );
-        return Some(Warning::new("unpriced", message));
-    };
-    let message = format!("`{name}` {}; consider its successor", price.retirement.as_ref()?);
-    Some(Warning::new("model_retiring", message))
-}
-
 fn about_skips(notes: &mut Notes, lane: &Lane) {
-    for reason in lane.skipped.keys() {
-        let code = if matches!(reason, Obstacle::Privacy { .. }) {
-            "blocked_calls"
-        } else {
-            "skipped_calls"
-        };
-        notes.add(
-            code,
-            &lane.site,
-            format!("calls are not sent to `{}`: {reason}", lane.info().name),
-        );
+    // Many tenants may be blocked alike, and the fix for the first stands for the rest.
+    let mut told = BTreeSet::new();
+    for reason in lane.skipped.keys().filter(|reason| told.insert(reason.to_string())) {
+        let message = format!("calls are not sent to `{}`: {reason}", lane.info().name);
+        match reason {
+            Obstacle::Privacy { fix, .. } => {
+                notes.add("blocked_calls", &lane.site, format!("{message}\n{fix}"));
+            }
+            _ => notes.add("skipped_calls", &lane.site, message),
+        }
     }
 }
 
@@ -116,25 +102,26 @@ fn about_method(notes: &mut Notes, lane: &Lane) -> Result<(), EngineError> {
         );
         notes.add("too_few_conversations", site, message);
     }
-    match (&method.scorer, &site.standing) {
-        (Scorer::Proxy(_), _) => {
-            let message = "quality is token overlap (F1), a weak proxy that seldom passes prose; \
-                           set `judge` or `graders`";
-            notes.add("proxy_metric", site, message);
-        }
-        (Scorer::Judge(judge), Some(standing)) if standing.failed() => {
-            let name = judge.name();
+    if matches!(method.scorer, Scorer::Proxy(_)) {
+        let message = "quality is token overlap (F1), a weak proxy that seldom passes prose; set \
+                       `judge` or `graders`";
+        notes.add("proxy_metric", site, message);
+    }
+    for judge @ Trust { name, kind, standing } in &site.judges {
+        if judge.failed() {
             let message = format!(
                 "`{name}` failed calibration, so it screens nothing in; choose another judge"
             );
             notes.add("judge_failed_calibration", site, message);
-        }
-        (Scorer::Judge(judge), standing) if !standing.as_ref().is_some_and(Standing::passed) => {
+        } else if !standing.as_ref().is_some_and(Standing::passed) {
+            let flags = match kind {
+                JudgeKind::Pairwise => "",
+                JudgeKind::Rubric => " --rubric NAME --labels FILE",
+            };
             let message =
-                format!("`{}` has no passed calibration; run `valite calibrate`", judge.name());
+                format!("`{name}` has no passed calibration; run `valite calibrate{flags}`");
             notes.add("judge_uncalibrated", site, message);
         }
-        _ => {}
     }
     Ok(())
 }
@@ -215,7 +202,7 @@ pub(super) fn unanswered(tried: &[(Trial, Screening)]) -> Vec<Warning> {
     let warning = |((candidate, kind), (calls, example))| {
         let message = format!(
             "{calls} call(s) for `{candidate}` are unanswered ({kind}); the same command retries \
-             them.{EXAMPLE}{example}"
+             any that got no reply.{EXAMPLE}{example}"
         );
         Warning::new("unanswered", message)
     };

@@ -5,9 +5,7 @@ use super::{
     outcome::{Contest, Mark, Outcome, Test},
     plan::Plan,
 };
-use crate::{
-    Engine, SetupError, Warning, calibration::family_warnings, replay::warnings::about_price,
-};
+use crate::{Engine, SetupError, Warning, calibration::family_warnings};
 
 /// What can be told before anything is sent.
 pub(super) fn before(engine: &Engine, plan: &Plan) -> Result<Vec<Warning>, SetupError> {
@@ -15,7 +13,7 @@ pub(super) fn before(engine: &Engine, plan: &Plan) -> Result<Vec<Warning>, Setup
     let judges = plan.panel.models.iter().map(|name| engine.model(name));
     let judges = judges.collect::<Result<Vec<_>, _>>()?;
     let models = plan.arms().chain(&judges);
-    warnings.extend(models.filter_map(|model| about_price(engine, model.info())));
+    warnings.extend(models.filter_map(|model| engine.price_warning(model.info())));
     let authors = [&plan.candidate.info().name, &plan.baseline.name].map(String::as_str);
     warnings.extend(family_warnings(engine, plan.panel.models.iter().map(String::as_str), authors));
     let trust = plan.panel.gates(plan.config.min_kappa).unwrap_or_default();

@@ -18,6 +18,10 @@ const LONGEST_PASSWORD: usize = 256;
 const KEY_PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ whsec_ gsk_ xai- pplx- nvapi- r8_ hf_ ghp_ \
     gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxa- xoxb- xoxp- xoxr- xoxs- xapp- AIza GOCSPX- ya29. \
     SG. npm_ pypi- shpat_ shpss_ dop_v1_ lin_api_ lsv2_ tvly- ntn_ hvs. sq0atp- sq0csp-";
+/// The prefixes that little else begins with, so that a few digits after one make a key.
+const SURE_PREFIXES: [&str; 2] = ["sk-", "xox"];
+/// Whoever has the rest of such an address can post to it.
+const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
 fn secret(range: Range<usize>) -> Finding {
     Finding { range, kind: Sensitive::Secret }
@@ -38,10 +42,21 @@ pub(super) fn scan(text: &str, found: &mut Vec<Finding>) {
     }
     let said = memmem::find_iter(bytes, "assword is ");
     found.extend(said.filter_map(|at| password(text, at + "assword is ".len())));
+    for webhook in WEBHOOKS {
+        let paths = memmem::find_iter(bytes, webhook).map(|at| value_at(text, at + webhook.len()));
+        found.extend(paths.filter(|path| path.len() >= SHORTEST_KEY).map(secret));
+    }
 }
 
 fn in_key(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')
+}
+
+/// The characters of a key, or of Base64, from `start` on.
+fn value_at(text: &str, start: usize) -> Range<usize> {
+    let in_value = |byte| in_key(byte) || b"+/".contains(&byte);
+    let value = &text[start..run(text, start, LONGEST_PASSWORD, in_value).end];
+    start..start + value.trim_end_matches('.').len()
 }
 
 /// The words that are long enough to be keys. Looking back from where one would have to reach
@@ -69,14 +84,17 @@ fn key(text: &str, word: Range<usize>) -> Option<Finding> {
     // `sk-learn-compatible-models` and `hf_hub_download_file` have only short pieces.
     let is_vendors = || {
         KEY_PREFIXES.split(' ').filter_map(|prefix| key.strip_prefix(prefix)).any(|rest| {
-            rest.split(['-', '_', '.'])
-                .any(|piece| piece.len() >= 16 || piece.len() >= 6 && is_random(piece))
+            let is_sure = SURE_PREFIXES.iter().any(|prefix| key.starts_with(prefix));
+            (is_sure && digits(rest) >= 3)
+                || rest
+                    .split(['-', '_', '.'])
+                    .any(|piece| piece.len() >= 16 || piece.len() >= 6 && is_random(piece))
         })
     };
     if is_aws || is_jwt || is_vendors() {
         return Some(secret(word));
     }
-    if !is_random(key) {
+    if !is_opaque(key) {
         return None;
     }
     // Base64 runs on past a slash or a plus.
@@ -87,6 +105,21 @@ fn key(text: &str, word: Range<usize>) -> Option<Finding> {
         .then(|| secret(whole))
 }
 
+fn digits(text: &str) -> usize {
+    text.bytes().filter(u8::is_ascii_digit).count()
+}
+
+/// Whether a value that is called a credential is one, and not the name of a variable that holds
+/// it. Such a name has no digit, and breaks into words by punctuation or by case.
+fn is_opaque(value: &str) -> bool {
+    let is_unbroken =
+        |case: fn(&u8) -> bool| value.len() >= SHORTEST_KEY && value.as_bytes().iter().all(case);
+    is_random(value)
+        || (value.len() >= 16 && digits(value) > 0 && !value.contains(['.', '_']))
+        || is_unbroken(u8::is_ascii_lowercase)
+        || is_unbroken(u8::is_ascii_uppercase)
+}
+
 /// Whether text mixes letters with digits or changes case often, as names in code do not.
 fn is_random(text: &str) -> bool {
     let pairs = || text.as_bytes().windows(2);
@@ -95,10 +128,9 @@ fn is_random(text: &str) -> bool {
     });
     let capitals =
         pairs().filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-    let digits = text.bytes().filter(u8::is_ascii_digit).count();
     let changes = with_digits.count();
     changes >= 3
-        || (changes > 0 && digits >= 3 && !text.contains('.'))
+        || (changes > 0 && digits(text) >= 3 && !text.contains('.'))
         || capitals.count() * 5 > text.len()
 }
 
@@ -124,13 +156,23 @@ pub(super) fn assigned(text: &str, at: usize) -> Option<Finding> {
     }
     let start = text.len() - text[at + 1..].trim_start_matches([' ', '\t', '*']).len();
     if is_password {
-        return password(text, start);
+        return password(text, start).or_else(|| setting(text, at));
     }
-    let start = start + usize::from(matches!(byte_at(text, start), b'"' | b'\''));
-    let value =
-        start..run(text, start, LONGEST_PASSWORD, |byte| in_key(byte) || b"+/".contains(&byte)).end;
-    let is_key = value.len() >= 8 && is_random(&text[value.clone()]) && is_literal(text, &value);
-    (is_key && label::before(text, at) == Label::Credential).then(|| secret(value))
+    let value = value_at(text, start + usize::from(matches!(byte_at(text, start), b'"' | b'\'')));
+    let is_key = value.len() >= 8 && is_opaque(&text[value.clone()]) && is_literal(text, &value);
+    // In the environment, any name that ends so is a credential's.
+    let is_variable = name.ends_with(b"_KEY") && value.len() >= SHORTEST_KEY;
+    (is_key && (is_variable || label::before(text, at) == Label::Credential)).then(|| secret(value))
+}
+
+/// A password that is a plain word, after the `=` at `at` in the environment or a connection
+/// string. In code, that place holds a variable, and a comma or a bracket follows it.
+fn setting(text: &str, at: usize) -> Option<Finding> {
+    let value = value_at(text, at + 1);
+    let word = text[value.clone()].to_ascii_lowercase();
+    let is_name = word.contains(['.', '_', '/']) || word.contains("pass");
+    let ends = matches!(byte_at(text, value.end), 0 | b';' | b'&' | b'.' | b' ' | b'\r' | b'\n');
+    (byte_at(text, at) == b'=' && word.len() >= 6 && !is_name && ends).then(|| secret(value))
 }
 
 /// The password at `start`. Unless it is quoted, it must not read as a word or as code.

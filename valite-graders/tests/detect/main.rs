@@ -126,6 +126,13 @@ fn finds_secrets() {
         format!("{}\n«{random}»\nand it was cut there", pem("BEGIN")),
         "postgres://app:«s3cret»@db.example.org/app".to_owned(),
         r#"{"password": "«correct horse»"}, DB_PASSWORD=«hunter2»"#.to_owned(),
+        format!("aws_secret_access_key = «wJalrXUtnFEMI/K7MDENG/{}»", "bPxRfiCYEXAMPLEKEY"),
+        format!("«{}-planted-secret-0001-abcdef» and «{}-1234-5678-abcdefghijkl»", "sk", "xoxb"),
+        format!("ACME_KEY=«{random}»"),
+        format!("https://hooks.slack.com/{}/«T0001/B0002/{random}».", "services"),
+        "Authorization: Basic «dXNlcjpwYXNzd29yZA»==".to_owned(),
+        "Bearer «abcdefghijklmnopqrstuvwxyz», api_key=«abcdefghijklmnopqrstuv»".to_owned(),
+        "DB_PASSWORD=«swordfish»\nServer=db;Password=«correcthorse»;".to_owned(),
         "My password is «Tr0ub4dor!», sorry".to_owned(),
     ]);
     assert_finds(Sensitive::Secret, &texts.iter().map(String::as_str).collect::<Vec<_>>());
@@ -150,6 +157,8 @@ fn leaves_ordinary_text_alone() {
             "rows[2000::2], Face::add, std::fmt, logo@2x.png, react@18.2.0, git@example.org:a/b, @ana",
             "password = input(), token = get_token(user1), max_tokens=4096, password: str, key=value",
             "api_key = os.environ[\"KEY\"], password=\"${DB_PASSWORD}\", The password is wrong!",
+            "connect(password=secret), password=db_password; token = userAuthenticationToken",
+            "api_key = YOUR_API_KEY_GOES_HERE, token: oauth2_access_token, SORT_KEY=created_at_desc",
             "sk-learn-compatible-estimators, hf_hub_download_to_cache, task-0123456789abcdef0123",
         ],
     );

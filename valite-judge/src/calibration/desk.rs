@@ -194,20 +194,11 @@ impl Ask for Clerk<'_> {
     }
 }
 
-/// Checks that each of `models` exists, and warns of those that the budget cannot hold.
-pub(super) fn unpriced(
+/// Checks that each of `models` exists, and says what to know before paying it.
+pub(super) fn price_warnings(
     engine: &Engine,
     models: &BTreeSet<String>,
 ) -> Result<Vec<Warning>, SetupError> {
-    let mut warnings = Vec::new();
-    for name in models {
-        if engine.tariff(engine.model(name)?.info()).price().is_none() {
-            let message = format!(
-                "`{name}` has no price, so the budget cannot be enforced for it; set one under \
-                 [prices.models]"
-            );
-            warnings.push(Warning::new("unpriced", message));
-        }
-    }
-    Ok(warnings)
+    let warning = |name: &String| engine.model(name).map(|it| engine.price_warning(it.info()));
+    models.iter().filter_map(|name| warning(name).transpose()).collect()
 }

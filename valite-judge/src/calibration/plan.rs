@@ -166,7 +166,7 @@ impl Plan {
                 authors,
             ));
         }
-        self.warnings.extend(desk::unpriced(&self.engine, &self.models)?);
+        self.warnings.extend(desk::price_warnings(&self.engine, &self.models)?);
         self.warnings.sort();
         self.warnings.dedup();
         Ok(())

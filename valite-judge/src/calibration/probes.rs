@@ -48,8 +48,8 @@ fn padded(answer: &Output) -> Output {
     Output { text, tool_calls, finish: answer.finish }
 }
 
-/// A different answer to a different question. It is never another tenant's, since it is sent and
-/// journalled under the policy of `call`.
+/// A different answer to a different question. It is sent and journalled under the policy and the
+/// time of `call`, so it is never another tenant's, nor one whose retention ends sooner.
 fn stranger<'a>(
     call: &Replayable,
     answer: &Output,
@@ -58,6 +58,7 @@ fn stranger<'a>(
     let asked = call.prompt().messages;
     let found = others.find(|(other, theirs)| {
         other.call().tenant == call.call().tenant
+            && (call.call().tenant.is_none() || other.call().time >= call.call().time)
             && (&theirs.text, &theirs.tool_calls) != (&answer.text, &answer.tool_calls)
             && other.prompt().messages != asked
     });

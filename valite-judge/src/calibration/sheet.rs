@@ -80,7 +80,7 @@ impl SheetPlan {
             );
         }
         let models = rows.iter().filter_map(|row| row.rival.clone()).collect();
-        warnings.extend(desk::unpriced(engine, &models)?);
+        warnings.extend(desk::price_warnings(engine, &models)?);
         Ok(Self { engine: engine.clone(), rubric, rows, models, warnings })
     }
 

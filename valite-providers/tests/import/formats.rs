@@ -153,3 +153,11 @@ fn an_archive_gives_its_calls_and_no_secret() {
     assert_eq!(call.reply.as_ref().unwrap().latency_ms, Some(420.5));
     assert!(!call.to_stored().contains("hunter2"));
 }
+
+#[test]
+fn litellm_metadata_names_the_tenant() {
+    for key in ["tenant", "team_id", "user_api_key_org_id"] {
+        let payload = with(litellm_payload(), json!({"metadata": {key: "red"}}));
+        assert_eq!(Read::bytes(payload.to_string()).only().tenant.as_deref(), Some("red"), "{key}");
+    }
+}

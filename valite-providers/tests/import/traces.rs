@@ -80,6 +80,17 @@ fn events_join_their_span_across_files() {
 }
 
 #[test]
+fn a_tenant_that_only_an_event_names_governs_the_call() {
+    let event = json!({
+        "traceId": "t", "spanId": "a", "eventName": "gen_ai.user.message",
+        "attributes": pairs(&json!({"tenant.id": "blue"})),
+    });
+    let logs = json!({"resourceLogs": [{"scopeLogs": [{"logRecords": [event]}]}]});
+    let call = Read::bytes(lines(&[export(&[span("a", "", &chat())]), logs])).only();
+    assert_eq!(call.tenant.as_deref(), Some("blue"));
+}
+
+#[test]
 fn a_join_larger_than_its_window_loses_nothing() {
     let padded = with(chat(), json!({"note": "x".repeat(1 << 20)}));
     let spans: Vec<_> = (0..20).map(|id| span(&id.to_string(), "", &padded)).collect();

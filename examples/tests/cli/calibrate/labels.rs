@@ -106,6 +106,33 @@ async fn a_rubric_passes_only_by_agreeing_with_enough_labels() {
     }
 }
 
+#[tokio::test]
+async fn a_rubric_that_failed_screens_nothing_in() {
+    let (project, server) = judged_by(|_| r#"{"answers": 5}"#.to_owned()).await;
+    let label =
+        |order: u32| json!({"prompt": question(order), "answer": "No", "label": order < 15});
+    project.write_lines("labels.jsonl", (0..30).map(label));
+    let replay = |graders: &str| {
+        let method = "candidates = ['mock/small']\njudge = false\nmargin = 0.3";
+        configure(
+            &project,
+            &server,
+            &format!("[callsites.support]\n{method}\ngraders = {graders}"),
+        );
+        project.json("replay")
+    };
+    let before = replay("['helpful']");
+    assert_eq!(before["results"][0]["verdict"], "screened_in");
+    assert!(warning(&before, "judge_uncalibrated").contains("--rubric"));
+
+    project.run("calibrate --rubric helpful --labels labels.jsonl").exits(1);
+    for graders in ["['helpful']", "[{ all = ['nonempty', 'helpful'] }]"] {
+        let after = replay(graders);
+        assert_eq!(after["results"][0]["verdict"], "inconclusive", "{graders}");
+        assert!(warning(&after, "judge_failed_calibration").contains("`helpful`"));
+    }
+}
+
 const LLMBAR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/stats/llmbar");
 
 fn llmbar(name: &str) -> Vec<Value> {

@@ -2,6 +2,7 @@
 
 mod judges;
 mod labels;
+mod retention;
 mod sheets;
 
 use serde_json::{Value, json};

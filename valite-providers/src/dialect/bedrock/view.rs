@@ -201,6 +201,8 @@ impl Block<'_> {
             to.push(Part::Text(self.json.json().to_owned()));
         } else if let Some(text) = self.guard_content.get("text").get("text").text().non_empty() {
             to.push(Part::Text(text));
+        } else if !self.guard_content.get("image").is_null() {
+            to.push(view::unknown_part("image"));
         } else if !self.cache_point.is_null() {
             view::other(prompt, "", "cachePoint");
         } else if self.reasoning_content.is_null() {

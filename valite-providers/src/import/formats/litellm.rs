@@ -144,10 +144,10 @@ fn label(call: &mut Call, record: &Value, metadata: &Value) -> Result<(), String
     call.callsite = find("callsite|generation_name|feature|task|taskName").or(bare);
     call.prompt_version =
         find("prompt_version").or(metadata.text("prompt_management_metadata/prompt_version"));
-    for source in sources.into_iter().chain([record]) {
+    for source in sources.into_iter().chain([metadata, record]) {
         call.tenant =
             call.tenant.take().map_or_else(|| source.tenant(), |tenant| Ok(Some(tenant)))?;
     }
-    call.tenant = call.tenant.take().or(metadata.text("user_api_key_team_id"));
+    call.tenant = call.tenant.take().or(metadata.text("user_api_key_team_id|user_api_key_org_id"));
     Ok(())
 }

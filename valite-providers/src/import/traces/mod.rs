@@ -107,8 +107,10 @@ impl Trace {
         for ((place, node), entry) in events {
             trace.events.entry(node.id.clone()).or_default().push((place, entry));
             // Events whose span is missing still describe a call.
-            let span = Node { kind: Kind::Span, ..node };
-            trace.nodes.entry(span.id.clone()).or_insert(((place, span), entry));
+            let (tenant, span) = (node.tenant.clone(), Node { kind: Kind::Span, ..node });
+            let ((_, span), _) =
+                trace.nodes.entry(span.id.clone()).or_insert(((place, span), entry));
+            span.tenant = span.tenant.take().or(tenant);
         }
         let outer = |stored| trace.chain(stored).skip(1).map(|((_, node), _)| node.id.clone());
         let mut wrappers: HashMap<_, _> =

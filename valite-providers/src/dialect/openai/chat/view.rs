@@ -17,6 +17,8 @@ struct Turn<'a> {
     tool_calls: List<Call<'a>>,
     function_call: Option<Function<'a>>,
     audio: Raw<'a>,
+    /// Where Ollama takes pictures, and routers return them.
+    images: Raw<'a>,
 }
 
 impl Turns for Vec<Turn<'_>> {
@@ -65,6 +67,9 @@ impl Turn<'_> {
     fn message(self, prompt: &mut Prompt) -> Message {
         let role = view::role(&self.role);
         let mut parts = openai::parts(prompt, self.content);
+        if !self.images.is_blank() {
+            parts.push(view::unknown_part("images"));
+        }
         if role == Role::Tool {
             return Message { role, parts: view::tool_result(parts) };
         }

@@ -83,6 +83,7 @@ impl Item<'_> {
                 };
                 (Role::Tool, view::tool_result(parts))
             }
+            "computer_call_output" => (Role::Assistant, vec![view::unknown_part("screenshot")]),
             kind => {
                 if kind == "mcp_approval_response" {
                     view::forbid(prompt, view::MCP_SERVER);
