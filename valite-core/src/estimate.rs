@@ -110,6 +110,8 @@ impl DryRun {
 #[derive(Clone, Debug)]
 pub struct Tariff {
     price: Option<Arc<Price>>,
+    /// The output limit that a variant sets in place of each request's.
+    limit: Option<u64>,
     concurrency: usize,
     requests_per_minute: Option<u32>,
     tokens_per_minute: Option<u32>,
@@ -120,6 +122,7 @@ impl Engine {
     pub fn tariff(&self, model: &ModelInfo) -> Tariff {
         Tariff {
             price: self.pricing().price(&PriceQuery::of(model)),
+            limit: model.output_limit(),
             concurrency: model.concurrency.max(1),
             requests_per_minute: model.requests_per_minute,
             tokens_per_minute: model.tokens_per_minute,
@@ -152,7 +155,7 @@ impl Tariff {
     pub fn answer(&self, prompt: &Prompt, captured: Option<&Reply>) -> Estimate {
         let usual = usage(prompt, captured);
         let ceiling = self.price().and_then(|price| price.max_output_tokens);
-        let limit = prompt.settings.max_output_tokens.or(ceiling);
+        let limit = self.limit.or(prompt.settings.max_output_tokens).or(ceiling);
         let most = limit.unwrap_or(UNLIMITED_OUTPUT_TOKENS).max(usual.output_tokens);
         let latency_ms = captured.and_then(|reply| reply.latency_ms);
         let seconds = latency_ms.map_or(USUAL_SECONDS, |milliseconds| milliseconds / 1000.0);
@@ -171,7 +174,7 @@ impl Tariff {
         let effort = |calls, written| self.effort(calls, Usage::new(read, written), USUAL_SECONDS);
         Estimate {
             expected: effort(opinions, USUAL_OUTPUT_TOKENS),
-            worst_case: effort(2 * opinions, UNLIMITED_OUTPUT_TOKENS),
+            worst_case: effort(2 * opinions, self.limit.unwrap_or(UNLIMITED_OUTPUT_TOKENS)),
         }
     }
 

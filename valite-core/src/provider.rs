@@ -28,6 +28,11 @@ pub trait Provider: Send + Sync {
         Ok(Prepared::new(Arc::clone(request.prompt), rendered.body))
     }
 
+    /// Whether this model's provider served the captured call, where anything tells.
+    fn served(&self, _request: &Request<'_>) -> Option<bool> {
+        None
+    }
+
     /// Sends a prepared request.
     async fn send(&self, request: &Prepared) -> Result<Reply, ProviderError>;
 }
@@ -118,6 +123,20 @@ impl ModelInfo {
             retries: 4,
         }
     }
+
+    /// The limit on output tokens that a variant sets, under whichever name and at whatever depth.
+    pub fn output_limit(&self) -> Option<u64> {
+        fn limit((name, value): (&String, &serde_json::Value)) -> Option<u64> {
+            if let Some(members) = value.as_object() {
+                return members.iter().filter_map(limit).max();
+            }
+            let name = name.rsplit('.').next()?.to_lowercase();
+            // No real limit comes near the cap, and sums below it cannot overflow.
+            let tokens = value.as_u64()?.min(u32::MAX.into());
+            (name.starts_with("max") && name.ends_with("tokens")).then_some(tokens)
+        }
+        self.set.iter().filter_map(limit).max()
+    }
 }
 
 /// Something to ask a model: a captured call, or a neutral prompt alone.
@@ -176,6 +195,11 @@ pub struct Change {
     pub action: Action,
     /// Whether the model refused the request until this was done.
     pub after_rejection: bool,
+}
+
+impl Change {
+    /// The [`parameter`](Self::parameter) that asks for several answers.
+    pub const CHOICES: &str = "n";
 }
 
 /// What a [`Change`] does.

@@ -2,10 +2,12 @@
 #![cfg(test)]
 
 mod bar;
+mod budget;
 mod calibrate;
 mod cases;
 mod custom_grader;
 mod datasets;
+mod doubts;
 mod faults;
 mod gateway;
 mod init;

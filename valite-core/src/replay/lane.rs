@@ -178,7 +178,9 @@ impl Lane {
         prompt: &Arc<Prompt>,
     ) -> Result<Vec<Change>, Obstacle> {
         let method = &self.site.method;
-        if served(self.info(), call, prompt) {
+        let request = Request::captured(call, prompt, method.settings.incumbent.as_deref());
+        // The same model at another provider has its own price, and may answer differently.
+        if served(self.info(), call, prompt) && self.candidate.served(&request) != Some(false) {
             return Err(Obstacle::OwnAnswer);
         }
         for model in [&self.candidate].into_iter().chain(method.onlookers()) {
@@ -194,7 +196,6 @@ impl Lane {
         if schemas.any(|schema| engine.parts.contracts.compile(schema).is_err()) {
             return Err(Obstacle::Schema);
         }
-        let request = Request::captured(call, prompt, method.settings.incumbent.as_deref());
         if let Some(control) = &method.control {
             control.prepare(&request).map_err(|skip| Obstacle::Control(skip.to_string()))?;
         }

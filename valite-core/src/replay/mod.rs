@@ -4,6 +4,7 @@
 //! warnings and its estimate can be shown first.
 
 mod assess;
+mod doubts;
 mod forecast;
 mod history;
 mod items;
@@ -148,7 +149,7 @@ impl PreparedReplay {
         engine.keep_evidence(&replay.run, &mut evidence).await?;
         engine.keep_replay(&replay).await?;
         // These quote errors, which may quote a tenant's text, so they are shown and not stored.
-        replay.warnings.extend(warnings::unanswered(&tried));
+        replay.warnings.extend(warnings::errors(&tried));
         Ok(replay)
     }
 

@@ -8,7 +8,7 @@ use valite_stats::screen;
 use super::{Screening, Verdict, assess::REJECTED, trial::Trial};
 use crate::{
     Engine, Money,
-    provider::{Change, ModelInfo},
+    provider::{Action, Change, ModelInfo},
     triage::{Contract, State, Triage},
 };
 
@@ -78,6 +78,8 @@ enum Unfit {
     FormatOnly,
     #[error("only {:.0}% of its spend could be tested, and a route needs 90%", (.0 * 100.0).floor())]
     Untested(f64),
+    #[error("calls ask for several answers, and it gives one, so their costs do not compare")]
+    FewerAnswers,
     #[error("a cost is unknown, so no saving is claimed; add the missing price")]
     Unpriced,
     #[error("it holds up, but is not shown to be cheaper")]
@@ -141,6 +143,12 @@ impl Tested {
         }
         if row.tested_share < LEAST_TESTED - 1e-9 {
             return Err(Unfit::Untested(row.tested_share));
+        }
+        let single = |it: &Change| it.parameter == Change::CHOICES && it.action == Action::Dropped;
+        if row.changes.iter().any(single)
+            && trial.calls().any(|(call, ..)| call.prompt().settings.choices > Some(1))
+        {
+            return Err(Unfit::FewerAnswers);
         }
         let [saving_usd, lower, upper] = saving(trial).ok_or(Unfit::Unpriced)?;
         if lower <= Money::ZERO {

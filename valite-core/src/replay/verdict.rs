@@ -6,9 +6,9 @@ use valite_stats::{
 };
 
 use super::{
-    Measure, NextStep, Screening, Verdict, assess::LIMIT_TOO_LOW, lane::Trust, trial::Trial,
+    Measure, NextStep, Screening, Verdict, assess::LIMIT_TOO_LOW, doubts, lane::Trust, trial::Trial,
 };
-use crate::engine::EngineError;
+use crate::{engine::EngineError, runner::Cause};
 
 /// Fills in the row's interval, verdict, reason and next step.
 pub(super) fn decide(
@@ -59,7 +59,10 @@ pub(super) fn decide(
             let fix = "choose another judge, and run `valite calibrate`";
             (Verdict::Inconclusive, "the judge failed calibration".to_owned(), Some(advise(fix)))
         }
-        Test::Pass => (Verdict::ScreenedIn, at_most_worse(row), None),
+        Test::Pass => match doubts::of_pass(trial, row) {
+            Some((doubt, fix)) => (Verdict::Inconclusive, doubt.to_owned(), Some(advise(fix))),
+            None => (Verdict::ScreenedIn, at_most_worse(row), None),
+        },
         Test::Inconclusive if ran_out => {
             let reason =
                 format!("the journalled answers ran out after {} conversations", row.items);
@@ -93,8 +96,12 @@ fn settle(trial: &Trial, row: &Screening) -> Result<NextStep, EngineError> {
     if limited * 2 > row.unanswered {
         return Ok(advise("raise the output limit with a variant"));
     }
-    if trial.halt.is_some() {
-        return Ok(advise("run the same command to resume"));
+    if let Some(halt) = &trial.halt {
+        return Ok(advise(match halt.cause {
+            Cause::Setup => "mend the provider's settings, and run the same command",
+            Cause::Budget => "raise `budget_usd`, and run the same command",
+            Cause::Interrupted | Cause::Outage => "run the same command to resume",
+        }));
     }
     if row.unanswered as f64 > TOO_MANY_UNANSWERED * row.calls as f64 {
         return Ok(advise(format!("fix and retry the {} unanswered call(s)", row.unanswered)));

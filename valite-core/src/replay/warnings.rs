@@ -9,7 +9,7 @@ use valite_stats::screen;
 
 use super::{
     Screening,
-    assess::LIMIT_TOO_LOW,
+    assess::{LIMIT_TOO_LOW, REJECTED},
     lane::{Lane, Obstacle, Site, Trust},
     method::Scorer,
     trial::Trial,
@@ -181,28 +181,36 @@ fn more_room(model: &ModelInfo) -> String {
 
 const EXAMPLE: &str = " The first: ";
 
-/// Cuts the examples of [`unanswered`], which may quote an answer, from warnings to be stored.
+/// Cuts the examples of [`errors`], which may quote an answer, from warnings to be stored.
 pub(super) fn drop_examples(warnings: &mut [Warning]) {
     for Warning { message, .. } in warnings {
         message.truncate(message.find(EXAMPLE).unwrap_or(message.len()));
     }
 }
 
-/// One example of each reason that a candidate's calls went unanswered for.
-pub(super) fn unanswered(tried: &[(Trial, Screening)]) -> Vec<Warning> {
+/// One example of each reason that a candidate's calls were rejected or went unanswered for.
+pub(super) fn errors(tried: &[(Trial, Screening)]) -> Vec<Warning> {
     let mut kinds = BTreeMap::new();
     for (trial, row) in tried {
         let scores = trial.calls().map(|(_, assessment, _)| &assessment.score);
-        let unanswered =
-            scores.filter(|it| it.outcome == Outcome::Unanswered && !it.is(LIMIT_TOO_LOW));
-        for reason in unanswered.filter_map(|score| score.reason.as_deref()) {
-            kinds.entry((&row.candidate, &reason.kind)).or_insert((0, &reason.detail)).0 += 1;
+        let failed = scores.filter(|it| {
+            it.is(REJECTED) || (it.outcome == Outcome::Unanswered && !it.is(LIMIT_TOO_LOW))
+        });
+        for reason in failed.filter_map(|score| score.reason.as_deref()) {
+            kinds.entry((&row.candidate, reason.kind.as_str())).or_insert((0, &reason.detail)).0 +=
+                1;
         }
     }
     let warning = |((candidate, kind), (calls, example))| {
+        if kind == REJECTED {
+            let message = format!(
+                "`{candidate}` rejected {calls} call(s), which are losses.{EXAMPLE}{example}"
+            );
+            return Warning::new("rejected_calls", message);
+        }
         let message = format!(
             "{calls} call(s) for `{candidate}` are unanswered ({kind}); the same command retries \
-             any that got no reply.{EXAMPLE}{example}"
+             those that got no reply, and `--fresh` asks for all again.{EXAMPLE}{example}"
         );
         Warning::new("unanswered", message)
     };

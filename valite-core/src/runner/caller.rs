@@ -110,7 +110,14 @@ impl Caller {
                 Fault::Rejected | Fault::Outage | Fault::TimedOut | Fault::NotSent => None,
             };
             if let Some(cause) = cause {
-                seen.halt.get_or_insert_with(|| Halt::new(cause, format!("`{model}`: {error}")));
+                seen.halt.get_or_insert_with(|| {
+                    let named = format!("`{model}`");
+                    let known = error.message.starts_with(&named);
+                    Halt::new(
+                        cause,
+                        if known { error.to_string() } else { format!("{named}: {error}") },
+                    )
+                });
             }
             seen.cut_short |= error.fault == Fault::Throttled;
             seen.outage |= matches!(error.fault, Fault::Outage | Fault::TimedOut);
@@ -142,6 +149,15 @@ impl Caller {
         if !sent {
             lock(&shared.spending).reused += 1;
             telemetry::reused(info);
+            // A resumed run keeps to its budget by what these replies cost the first time.
+            if let Ok(reply) = &answer {
+                let usual = || model.usual_cost(&request.prompt);
+                let billed = reply.stated_cost.or_else(|| reply.usage.map(|it| model.cost(it)));
+                model.note_cost(billed.unwrap_or_else(usual));
+                if billed.is_none() && lock(&shared.uncharged).remove(&key) {
+                    shared.budget.charge(usual());
+                }
+            }
         }
         answer
     }
@@ -155,7 +171,7 @@ impl Caller {
     ) -> Result<Answer, ProviderError> {
         let shared = &self.session.0;
         let _slot = model.slot(&shared.engine).await;
-        let hold = shared.budget.hold(|| model.quote(&request.prompt)).await;
+        let hold = shared.budget.hold(&model.stake, || model.quote(&request.prompt)).await;
         if self.withdrawal.as_ref().is_some_and(|switch| switch.0.load(Ordering::Relaxed)) {
             return Err(self.hold_back(None));
         }

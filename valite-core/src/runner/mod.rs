@@ -10,7 +10,7 @@ mod telemetry;
 mod writer;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fmt,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
@@ -47,6 +47,8 @@ struct Shared {
     /// Whether a captured call may be sent, or only recalled.
     replays: AtomicBool,
     budget: Budget,
+    /// The run's earlier replies of unknown cost, which the budget has yet to allow for.
+    uncharged: Mutex<HashSet<Digest>>,
     journal: Writer,
     /// A cell for each request, so that two callers who want the same reply pay once.
     answers: Mutex<HashMap<Digest, Arc<OnceCell<Answer>>>>,
@@ -128,10 +130,13 @@ impl Engine {
         self.collect(run).await?;
         let known_usd = self.store().spent(run).await?;
         let mut spending = Spending { known_usd, ..Spending::default() };
-        let mut answers = HashMap::new();
+        let (mut answers, mut uncharged) = (HashMap::new(), HashSet::new());
         for entry in self.store().recall(&calls).await? {
             let answer: Answer = serde_json::from_str(&entry.body).map_err(StoreError::from)?;
-            spending.unpriced_calls += u64::from(entry.run == run && entry.cost.is_none());
+            if entry.run == run && entry.cost.is_none() {
+                spending.unpriced_calls += 1;
+                uncharged.insert(entry.key);
+            }
             answers.entry(entry.key).or_insert_with(|| Arc::new(OnceCell::from(answer)));
         }
         Ok(Session(Arc::new(Shared {
@@ -140,6 +145,7 @@ impl Engine {
             draw,
             replays: AtomicBool::new(true),
             budget: Budget::new(self.parts.replay.budget_usd, known_usd),
+            uncharged: Mutex::new(uncharged),
             journal: Writer::start(Arc::clone(&self.parts.store)),
             answers: Mutex::new(answers),
             models: Mutex::default(),

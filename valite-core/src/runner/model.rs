@@ -7,7 +7,10 @@ use std::sync::{
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::{budget::Quote, lock};
+use super::{
+    budget::{Quote, Stake},
+    lock,
+};
 use crate::{
     Engine, Money, Prompt, Provider, Usage,
     pricing::{Price, PriceQuery},
@@ -20,6 +23,9 @@ const UNTRIED: Usage = Usage::new(100_000, 32_000);
 
 pub(super) struct Model {
     pub(super) provider: Arc<dyn Provider>,
+    pub(super) stake: Stake,
+    /// The output limit that a variant sets in place of each request's.
+    limit: Option<u64>,
     slots: Semaphore,
     width: AtomicUsize,
     price: Option<Arc<Price>>,
@@ -30,6 +36,8 @@ impl Model {
     pub(super) fn new(engine: &Engine, provider: Arc<dyn Provider>) -> Self {
         let info = provider.info();
         Self {
+            stake: Stake::default(),
+            limit: info.output_limit(),
             slots: Semaphore::new(0),
             width: AtomicUsize::new(0),
             price: engine.pricing().price(&PriceQuery::of(info)),
@@ -56,7 +64,7 @@ impl Model {
     /// What a call might cost. Without a price, only the costs that the provider states are known.
     pub(super) fn quote(&self, prompt: &Prompt) -> Quote {
         let input = prompt.estimated_tokens();
-        let limit = prompt.settings.max_output_tokens.unwrap_or(USUAL_OUTPUT_TOKENS);
+        let limit = self.limit.or(prompt.settings.max_output_tokens).unwrap_or(USUAL_OUTPUT_TOKENS);
         let (least, most) =
             (self.cost(Usage::new(input, 1)), self.cost(Usage::new(input * 2, limit)));
         match *lock(&self.dearest_call) {
@@ -70,7 +78,7 @@ impl Model {
         self.cost(Usage::new(prompt.estimated_tokens(), USUAL_OUTPUT_TOKENS))
     }
 
-    fn cost(&self, usage: Usage) -> Money {
+    pub(super) fn cost(&self, usage: Usage) -> Money {
         self.price.as_ref().map_or(Money::ZERO, |price| price.cost(&usage))
     }
 

@@ -233,7 +233,7 @@ impl<'a> Draft<'a> {
             .seed
             .filter(|(_, most)| settings.seed.is_some_and(|seed| seed.unsigned_abs() <= *most));
         self.carry("seed", seeds.map(|(path, _)| path), settings.seed);
-        self.carry("n", paths.choices, settings.choices.filter(|choices| *choices > 1));
+        self.carry(Change::CHOICES, paths.choices, settings.choices.filter(|choices| *choices > 1));
         self.stop(paths.stop.as_ref());
     }
 

@@ -64,6 +64,7 @@ const CONTRACT: &[&str] = &[
     "systeminstruction",
     "stream",
     "audio",
+    "candidatecount",
     "provider",
     "inferencegeo",
     "guardrailconfig",

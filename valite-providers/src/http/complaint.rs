@@ -27,6 +27,8 @@ const NO_CREDIT: &[&str] = &[
     "budget_exceeded",
     "perday",
 ];
+const DAILY: &[&str] = &["per day", "per-day", "per_day", "daily"];
+const BY_THE_MINUTE: &[&str] = &["per min", "per-min", "per_min", "permin"];
 const BAD_KEY: &[&str] = &[
     "api_key_invalid",
     "invalid_api_key",
@@ -160,6 +162,7 @@ impl Complaint {
             400..500 if self.says(NO_CREDIT) => Cause::NoCredit,
             413 | 429 if self.says(&["request too large for"]) => Cause::OverAccountLimit,
             429 if self.retry_after.is_some_and(|wait| wait > LONGEST_WAIT) => Cause::NoCredit,
+            429 if self.says(DAILY) && !self.says(BY_THE_MINUTE) => Cause::NoCredit,
             429 => Cause::Throttled,
             403 | 404 if self.says(UNFIT_CONTENT) => Cause::Refused,
             401 | 403 => Cause::BadKey,

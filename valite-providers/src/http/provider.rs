@@ -43,7 +43,7 @@ impl Provider for HttpProvider {
 
     fn prepare(&self, request: &Request<'_>) -> Result<Prepared, Skip> {
         let ModelInfo { provider, model, set, .. } = self.info();
-        let served = request.call.and_then(|_| (self.served)(request));
+        let served = self.served(request);
         let target = Target {
             api: self.endpoint.api(),
             model,
@@ -63,6 +63,10 @@ impl Provider for HttpProvider {
             )));
         }
         Ok(prepared)
+    }
+
+    fn served(&self, request: &Request<'_>) -> Option<bool> {
+        request.call.and_then(|_| (self.served)(request))
     }
 
     async fn send(&self, request: &Prepared) -> Result<Reply, ProviderError> {

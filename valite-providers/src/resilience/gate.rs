@@ -1,16 +1,25 @@
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use async_trait::async_trait;
-use tokio::sync::{Notify, Semaphore};
+use tokio::{
+    sync::{Notify, Semaphore},
+    time::Instant,
+};
 use valite_core::{
     Provider, Reply,
     provider::{Fault, Prepared, ProviderError},
 };
 
-use super::{Limits, delegate_to_inner, latch::Latch};
+use super::{Limits, delegate_to_inner, latch::Latch, lock};
 
 /// How many requests may be out before the model has shown a sign of life.
 const PROBES: usize = 2;
+/// A limit by the minute has renewed within this time. A model that has been throttled for as
+/// long, and so many times in a row, has met some other limit.
+const SHUT_OUT: (Duration, u32) = (Duration::from_secs(75), 40);
 
 /// Decides when a request may go: within the provider's [`Limits`], a couple at a time until the
 /// model shows life, and never after a bad key, an unknown model or a spent quota.
@@ -27,6 +36,8 @@ pub struct Gate<P> {
     probes: Semaphore,
     ended: Latch,
     on_end: Notify,
+    /// Since when, and how often, every request has been throttled.
+    throttled: Mutex<Option<(Instant, u32)>>,
 }
 
 impl<P> Gate<P> {
@@ -39,6 +50,7 @@ impl<P> Gate<P> {
             probes: Semaphore::new(PROBES),
             ended: Latch::default(),
             on_end: Notify::new(),
+            throttled: Mutex::default(),
         }
     }
 
@@ -46,6 +58,26 @@ impl<P> Gate<P> {
     #[must_use]
     pub fn with_grace(self, grace: Duration) -> Self {
         Self { grace, ..self }
+    }
+
+    /// Takes throttling that never lets up for a spent quota.
+    fn unless_shut_out(
+        &self,
+        result: Result<Reply, ProviderError>,
+    ) -> Result<Reply, ProviderError> {
+        let mut throttled = lock(&self.throttled);
+        let Err(error @ ProviderError { fault: Fault::Throttled, .. }) = &result else {
+            *throttled = None;
+            return result;
+        };
+        let (since, times) = throttled.get_or_insert_with(|| (Instant::now(), 0));
+        *times += 1;
+        if since.elapsed() < SHUT_OUT.0 || *times < SHUT_OUT.1 {
+            return result;
+        }
+        *throttled = None;
+        let message = format!("{error}; nothing has got through for over a minute");
+        Err(ProviderError::new(Fault::Exhausted, message))
     }
 
     /// Sleeps in steps, so that time in which the runtime was too busy to hear a refusal counts
@@ -93,6 +125,7 @@ impl<P: Provider> Provider for Gate<P> {
             }
         };
         slot.settle(&result);
+        let result = self.unless_shut_out(result);
         match result {
             Err(error) if matches!(error.fault, Fault::Unusable | Fault::Exhausted) => {
                 let error = self.ended.trip(error);

@@ -46,6 +46,10 @@ macro_rules! delegate_to_inner {
             self.inner.ready()
         }
 
+        fn served(&self, request: &valite_core::provider::Request<'_>) -> Option<bool> {
+            self.inner.served(request)
+        }
+
         fn prepare(
             &self,
             request: &valite_core::provider::Request<'_>,

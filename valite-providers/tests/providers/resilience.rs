@@ -195,6 +195,19 @@ async fn a_429_holds_back_the_whole_provider_which_then_recovers() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn throttling_that_never_lets_up_ends_the_model_but_a_minute_of_it_does_not() {
+    let service = Service::with_slots(16);
+    let faults = run(&service.model(|_| fail(Fault::Throttled, Some(1))), 16, 16).await;
+    assert_eq!(faults, [Fault::Exhausted; 16]);
+    assert!(service.ms() < 100_000, "{}", service.ms());
+
+    let service = Service::with_slots(16);
+    let model =
+        service.model(|at| if at.ms < 60_000 { fail(Fault::Throttled, Some(1)) } else { ok(1) });
+    assert_eq!(run(&model, 16, 16).await, []);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_real_limit_is_neared_without_hammering() {
     let service = Service::with_slots(64);
     let taken = Mutex::new([0; 999]);

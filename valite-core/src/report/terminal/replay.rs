@@ -22,7 +22,7 @@ impl Terminal for Replay {
                 ">$/1k calls",
             ];
             page.table(&headings, rows.iter().copied().map(row));
-            for result in rows.iter().filter(|result| result.verdict != Verdict::ScreenedIn) {
+            for result in rows.iter().filter(|result| needs_explaining(result)) {
                 page.text(&explanation(result));
             }
         }
@@ -133,11 +133,22 @@ fn row(result: &Screening) -> Row {
     .toned(tone)
 }
 
+/// Whether there is more to tell than the result's row holds.
+fn needs_explaining(result: &Screening) -> bool {
+    result.verdict != Verdict::ScreenedIn
+        || result.first_token_ms.p50.is_some()
+        || !result.failures.is_empty()
+        || !result.skipped.is_empty()
+}
+
 fn explanation(result: &Screening) -> String {
     let mut facts = vec![result.reason.clone()];
     facts.extend(result.quality.mean_f1.map(|f1| format!("mean F1 {f1:.2}")));
     let commonest = result.failures.iter().max_by_key(|(_, calls)| **calls);
     facts.extend(commonest.map(|(kind, calls)| format!("{calls} of {} {kind}", result.calls)));
+    if result.verdict != Verdict::Skipped {
+        facts.extend(result.skipped.iter().map(|(why, calls)| format!("{calls} skipped ({why})")));
+    }
     let repairable = result.repairable.filter(|&share| share > 0.0);
     facts.extend(repairable.map(|share| format!("{} repairable", percent(share))));
     facts.extend(result.first_token_ms.p50.map(|p50| format!("first token in {p50:.0} ms")));
