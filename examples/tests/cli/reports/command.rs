@@ -48,6 +48,19 @@ fn bad_input_exits_2_and_names_its_cause() {
 }
 
 #[tokio::test]
+async fn a_saving_is_not_called_a_share_of_all_spend_when_some_is_unknown() {
+    let server = Server::answering(|_, _| "yes".into()).await;
+    let unpriced = calls("b", 5).map(|mut call| {
+        call["request"]["model"] = json!("house");
+        call
+    });
+    let project = project(&server, "", calls("a", 80).chain(unpriced));
+    project.json("replay");
+    let summary = project.run("report").exits(0).stdout;
+    assert!(summary.contains("saving 90% of known spend\n"), "{summary}");
+}
+
+#[tokio::test]
 async fn no_text_leaves_none_in_any_format() {
     let hostile = Hostile::replay(6).await;
     let texts = ["question", "comes to", "window.ran", "opinion", "猫", "nothing matches"];

@@ -28,14 +28,16 @@ pub(super) fn outline(replay: &Replay) -> Outline {
     }
 }
 
-fn answer(Replay { run, plan, .. }: &Replay) -> (Tone, String, String) {
+fn answer(Replay { run, plan, warnings, .. }: &Replay) -> (Tone, String, String) {
     if plan.routes.is_empty() {
         let lead = "No candidate is shown both to hold up and to be cheaper. The plan says why.";
         return (Tone::Doubtful, "Nothing is shown to be safe to move".into(), lead.into());
     }
     let models: BTreeSet<_> = plan.routes.values().collect();
     let to = if models.len() == 1 { list(models) } else { "cheaper models".to_owned() };
-    let saving = plan.saving_share.map(|share| format!(", saving {} of spend", percent(share)));
+    let spend =
+        if warnings.iter().any(|it| it.code == "unpriced") { "known spend" } else { "spend" };
+    let saving = plan.saving_share.map(|share| format!(", saving {} of {spend}", percent(share)));
     let moving = count(plan.routes.len() as u64, "callsite");
     let lead = format!(
         "Each route is within its margin of quality with 97.5% confidence, so expect up to {} \
