@@ -161,6 +161,32 @@ async fn the_budget_holds_across_workers_and_a_resume_stops_as_early_as_one_proc
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
+async fn a_rescore_asks_a_new_judge_through_the_workers() {
+    let answer = |model: &str, _: &str| match model {
+        "big" => json!({"reason": "alike", "verdict": "TIE"}).to_string(),
+        _ => "yes, indeed".to_owned(),
+    };
+    let (server, postgres) = (Server::answering(answer).await, Postgres::start());
+    let settings = format!(
+        "{}api_key_env = \"MOCK_KEY\"\n\
+         [replay]\ncandidates = [\"mock/small\"]\ngraders = [\"regex:yes\"]\nearly_stop = false\n",
+        server.section()
+    );
+    let site = Site { project: Project::new(&settings), server, postgres };
+    site.project.write_lines("calls.jsonl", calls("a", 10));
+    let _worker = site.worker("");
+    let first = site.run("replay --distributed").exits(0).json();
+
+    site.project.configure(&(settings + "judge = \"mock/big\""));
+    let rescore = format!("rescore {} --distributed", first["run"].as_str().unwrap());
+    let second = site.run(&rescore).exits(0).json();
+    let quality = &second["results"][0]["quality"];
+    assert_eq!((&quality["method"], &quality["ties"]), (&json!("judge"), &json!(10)));
+    assert_eq!(site.paid().await.0, 30, "ten answers, and two votes on each");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
 async fn the_queue_holds_only_redacted_text_and_a_purge_reaches_it() {
     let policy = "[tenants.acme]\nconsent = true\nregions = [\"eu\"]";
     let site = Site::new(Duration::from_mins(4), policy).await;

@@ -1,6 +1,7 @@
 use crate::{
     context::Context,
     exit::{Exit, Outcome},
+    sending::SendingArgs,
 };
 
 /// Price and grade an old replay under today's config, with no new call to a candidate
@@ -11,11 +12,13 @@ use crate::{
 pub(crate) struct Args {
     /// The replay, as `valite runs` lists it. It is kept, and the result gets a new id
     run: String,
+    #[command(flatten)]
+    sending: SendingArgs,
 }
 
 impl Args {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
-        let prepared = context.engine().await?.prepare_rescore(&self.run).await?;
+        let prepared = self.sending.engine(context).await?.prepare_rescore(&self.run).await?;
         context.warn(prepared.warnings());
         let replay = prepared.run().await?;
         context.show(&replay)?;
