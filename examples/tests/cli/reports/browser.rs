@@ -3,6 +3,10 @@
 use serde_json::json;
 
 use super::{Hostile, MARKUP, chromium::Chromium};
+use crate::{
+    replay::{calls, project},
+    support::Server,
+};
 
 #[tokio::test]
 #[ignore = "needs chromium on PATH"]
@@ -50,6 +54,20 @@ async fn the_page_shows_hostile_text_as_text_and_works_by_keyboard() {
     for complaint in ["Log.entryAdded", "Runtime.exceptionThrown"] {
         assert_eq!(json!(page.events(complaint)), json!([]));
     }
+}
+
+#[tokio::test]
+#[ignore = "needs chromium on PATH"]
+async fn a_long_name_pushes_no_figure_out_of_sight() {
+    let server = Server::answering(|_, _| "yes".into()).await;
+    let project = project(&server, "", calls(&"long_name.".repeat(12), 5));
+    project.json("replay");
+    project.json("report --out report.html");
+    let mut page = Chromium::open(&project.path("report.html"));
+    let desktop = json!({"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+    page.call("Emulation.setDeviceMetricsOverride", desktop);
+    let cut = "[...document.querySelectorAll('.table')].map(it => it.scrollWidth > it.clientWidth)";
+    assert_eq!(page.evaluate(cut), json!([false, false, false]));
 }
 
 #[tokio::test]
