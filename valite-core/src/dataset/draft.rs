@@ -21,6 +21,8 @@ pub(super) struct Draft {
     /// In the order that a version keeps them, whatever order they came in.
     documents: BTreeMap<(Class, String), Document>,
     held_back: BTreeMap<(Blocked, &'static str), u64>,
+    /// The production items that have no tenant.
+    unowned_calls: u64,
 }
 
 impl Draft {
@@ -40,7 +42,11 @@ impl Draft {
         *manifest.reasons.entry(label.reason).or_default() += 1;
         manifest.tasks.extend(label.task.clone());
         manifest.callsites.extend(label.callsite.clone());
-        manifest.tenant_scope.add(label);
+        if label.class == Class::Production && label.covers_every_tenant() {
+            self.unowned_calls += 1;
+        } else {
+            manifest.tenant_scope.add(label);
+        }
         manifest.prompt_template_versions.extend(call.call().prompt_version.clone());
         for tool in call.prompt().tools {
             let version = tool_version(&tool);
@@ -60,6 +66,9 @@ impl Draft {
         let documents: Vec<_> = self.documents.into_values().collect();
         self.manifest.digest = load::digest(documents.iter().map(|document| document.key));
         self.manifest.version = self.manifest.digest.short();
+        // Where most calls name their tenant, one that does not is a stray, and speaks for nobody.
+        self.manifest.tenant_scope.shared |=
+            2 * self.unowned_calls > self.manifest.items.production;
         self.warnings.extend(self.held_back.iter().map(|((blocked, thing), count)| {
             let heading = format!("{count} {thing}(s) are held back ({})", blocked.reason());
             Warning::new("blocked_calls", format!("{heading}:\n{blocked}"))

@@ -82,7 +82,8 @@ impl Counts {
 /// The tenants that some items are evidence about.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Coverage {
-    /// Whether any item [covers every tenant](Label::covers_every_tenant).
+    /// Whether any written case, or most production items,
+    /// [cover every tenant](Label::covers_every_tenant).
     pub shared: bool,
     /// The tenants that have items of their own.
     pub tenants: BTreeSet<String>,

@@ -67,7 +67,7 @@ pub(super) async fn decide(
         summary: summarise(&whole)?,
         slices,
         failed_items: failed.filter(|item| !item.faults.is_empty()).collect(),
-        coverage: coverage(outcomes),
+        coverage: coverage(&plan.manifest, outcomes),
         // Rounding makes 1 - 0.99 the 0.01 that the config means.
         allowed_failure_rate: plan.config.compliance.map(|it| ((1.0 - it) * 1e12).round() / 1e12),
         spent_usd: None,
@@ -168,12 +168,13 @@ fn outage(whole: &Cohort<'_>) -> Option<Halt> {
     (items > 0).then(|| Halt::new(Cause::Outage, message))
 }
 
-fn coverage(outcomes: &[Outcome]) -> Coverage {
+fn coverage(dataset: &Manifest, outcomes: &[Outcome]) -> Coverage {
     let answered = || outcomes.iter().filter(|it| it.candidate.status == Status::Answered);
     let tenants: BTreeSet<_> = answered().filter_map(|it| it.tenant.clone()).collect();
     let present = outcomes.iter().filter_map(|it| it.tenant.as_ref());
     let excluded = present.filter(|tenant| !tenants.contains(*tenant)).cloned().collect();
-    Coverage { shared: answered().any(|it| it.shared), tenants, excluded }
+    let shared = dataset.tenant_scope.shared && answered().any(|it| it.shared);
+    Coverage { shared, tenants, excluded }
 }
 
 impl Plan {

@@ -5,7 +5,7 @@ use serde_json::json;
 use valite_core::{canary::Arm, promotion::Approval};
 
 use super::{Team, approve, refusal, replica};
-use crate::support::{Ran, warning_codes};
+use crate::support::{Ran, capture, warning_codes};
 
 const BIG: &str = "mock/big";
 const SMALL: &str = "mock/small";
@@ -124,4 +124,22 @@ async fn a_retired_baseline_needs_a_live_rollback_target_and_no_other_may_have_o
     team.approved("expand support");
     team.approved("rollback support");
     assert_eq!(team.models(), ["mock/spare"; 3]);
+}
+
+#[tokio::test]
+async fn a_stray_call_with_no_tenant_does_not_speak_for_every_tenant() {
+    let team = Team::shared().await;
+    let build = |owned: usize| {
+        let call = |number: usize| {
+            let mut call = capture("summary", &format!("ticket {number}"), "{}");
+            call["tenant"] = json!((number < owned).then_some("acme"));
+            call
+        };
+        team.project.write_lines("calls.jsonl", (0..30).map(call));
+        team.project.json("dataset build tickets --production 30")["tenant_scope"].clone()
+    };
+    assert_eq!(build(29), json!({"shared": false, "tenants": ["acme"]}));
+    assert_eq!(refusal(team.promote(SMALL, "--tenants globex")), "beyond_evidence");
+    assert_eq!(build(1), json!({"shared": true, "tenants": ["acme"]}));
+    team.promote(SMALL, "").exits(0);
 }
