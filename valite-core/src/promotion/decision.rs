@@ -101,6 +101,14 @@ impl Engine {
             allowed_failure_rate: evaluation.allowed_failure_rate,
             p95_ms: evaluation.thresholds.p95_ms,
         };
+        let changed = self.scorecard(alias).is_ok_and(|today| *today != evaluation.thresholds);
+        let warning = changed.then(|| {
+            let message = format!(
+                "evaluation {id} passed under another scorecard than `{alias}` has now; \
+                 `valite evaluate` checks this one on the same replies"
+            );
+            Warning::new("scorecard_changed", message)
+        });
         let failed = evaluation.failed_items.len();
         evaluation.failed_items.truncate(MOST_FAILED_ITEMS);
         Ok(Decision {
@@ -108,7 +116,7 @@ impl Engine {
             evaluation: Some(evaluation.id.clone()),
             check: check.as_ref().map(|check| check.id.clone()),
             evidence: raw(&json!({"evaluation": evaluation, "failed": failed, "check": check}))?,
-            warnings: Vec::new(),
+            warnings: Vec::from_iter(warning),
         })
     }
 

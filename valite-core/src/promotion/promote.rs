@@ -2,7 +2,7 @@
 
 use super::{
     Action, Approval, Audience, Canary, Decision, Entry, Move, Recorded, Rollout, Route, Routes,
-    Scope, Serving, Subject, Target,
+    Scope, Serving, Subject, Target, Trust,
     decision::{Compared, Decided},
     refuse,
     route::Undo,
@@ -36,10 +36,29 @@ impl Engine {
                 ..entry
             })
         };
+        let undone = self.undone_before(decision).await?;
         let mut recorded = self.ledger.write(Action::Promote, by, promote).await?;
+        recorded.warnings.extend(undone);
         recorded.warnings.extend(decision.warnings.iter().cloned());
         recorded.warnings.extend(kept_apart(&recorded.record.entry, rollout));
         Ok(recorded)
+    }
+
+    /// Says where a candidate was rolled back before, of which its evidence knows nothing.
+    async fn undone_before(&self, decision: &Decision) -> Result<Vec<Warning>, EngineError> {
+        let records = self.ledger.audit(None, &Trust::default()).await?.records;
+        let warning = |decided: &Decided| {
+            let (name, model) = (&decided.name, &decided.candidate.name);
+            let same = |step: &Move| step.alias == *name && step.candidate == *model;
+            let mut entries = records.iter().map(|record| &record.entry);
+            let last =
+                entries.rfind(|it| it.action == Action::Rollback && it.moves.iter().any(same))?;
+            let (who, when) = (&last.approval.approver, last.time.strftime("%F %R UTC"));
+            let why = last.approval.reason.as_deref().unwrap_or("no reason was given");
+            let message = format!("{who} rolled `{model}` back from `{name}` at {when}: {why}");
+            Some(Warning::new("rolled_back_before", message))
+        };
+        Ok(decision.routes.iter().filter_map(warning).collect())
     }
 
     /// The rules that do not depend on the routes in force.

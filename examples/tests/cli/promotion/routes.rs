@@ -143,3 +143,16 @@ async fn a_stray_call_with_no_tenant_does_not_speak_for_every_tenant() {
     assert_eq!(build(1), json!({"shared": true, "tenants": ["acme"]}));
     team.promote(SMALL, "").exits(0);
 }
+
+#[tokio::test]
+async fn a_promotion_warns_of_what_its_evaluation_could_not_know() {
+    let team = Team::shared().await;
+    let promote = format!("promote support --evaluation {}", team.evaluate("support", SMALL));
+    assert_eq!(team.approved(&promote)["warnings"], json!([]));
+    team.approved("rollback support --reason slow");
+    team.configure("p95_ms = 1");
+    assert_eq!(
+        warning_codes(&team.approved(&promote)),
+        ["rolled_back_before", "scorecard_changed"]
+    );
+}
