@@ -27,7 +27,7 @@ mod routes;
 mod rules;
 mod signing;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, iter};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -45,6 +45,7 @@ use crate::{
     Engine, SetupError, Warning,
     canary::{State, Status},
     engine::EngineError,
+    privacy::Blocked,
     scorecard::ScorecardConfig,
 };
 
@@ -138,9 +139,20 @@ impl Engine {
     ) -> Result<Resolution, EngineError> {
         let routes = self.routes().await?;
         let route = routes.require(alias)?;
-        let serving = route.serving(tenant);
+        let mut serving = route.serving(tenant);
         let mut warnings = Vec::from_iter(routes.damage_warning());
         warnings.extend(self.disagreement(alias, route, &serving.target));
+        if let Some(blocked) = self.barred(tenant, &serving.target) {
+            serving = self.fallback(alias, route, tenant).await?.unwrap_or(serving);
+            let outcome = if self.barred(tenant, &serving.target).is_some() {
+                "all the same, as no earlier model may serve it"
+            } else {
+                "instead"
+            };
+            let message =
+                format!("{blocked}\nthe route for this tenant is {} {outcome}", serving.target);
+            warnings.push(Warning::new("residency", message));
+        }
         let canary_status = match &route.canary {
             Some(canary) => Some(self.canary(alias, &canary.promotion).await?),
             None => None,
@@ -201,6 +213,26 @@ impl Engine {
         });
         let anchors = self.parts.callsites.keys().filter(|name| self.is_anchor(name)).cloned();
         Ok(Routes::configured(aliases.collect::<Result<_, SetupError>>()?, anchors.collect()))
+    }
+
+    /// Why the data of `tenant` may not go to `target`.
+    fn barred(&self, tenant: Option<&str>, target: &Target) -> Option<Blocked> {
+        let model = self.model(&target.model).ok()?;
+        self.privacy().permits_serving(tenant, model.info()).err()
+    }
+
+    /// The newest model that may serve `tenant`, or else the first, as a gateway picks it.
+    async fn fallback(
+        &self,
+        alias: &str,
+        route: &Route,
+        tenant: Option<&str>,
+    ) -> Result<Option<Serving>, EngineError> {
+        let earlier = self.ledger.earlier(alias, route).await?;
+        let mut models = iter::once(route).chain(&earlier).map(|route| route.stable(tenant));
+        let usable =
+            models.find(|it| it.promotion.is_none() || self.barred(tenant, &it.target).is_none());
+        Ok(usable.cloned())
     }
 
     /// Where the config would lead its reader to expect something other than `live`.

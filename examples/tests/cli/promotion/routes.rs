@@ -156,3 +156,15 @@ async fn a_promotion_warns_of_what_its_evaluation_could_not_know() {
         ["rolled_back_before", "scorecard_changed"]
     );
 }
+
+#[tokio::test]
+async fn a_route_shows_the_model_that_residency_leaves_a_tenant() {
+    let team = Team::shared().await;
+    team.promote(SMALL, "").exits(0);
+    team.configure("[tenants.acme]\nregions = ['us']");
+    assert_eq!(team.models(), [SMALL, BIG, SMALL]);
+    for alias in ["support", "other"] {
+        let route = team.project.json(&format!("route {alias} --tenant acme"));
+        assert_eq!(warning_codes(&route), ["residency"]);
+    }
+}
