@@ -86,3 +86,16 @@ async fn a_plan_does_not_reach_a_tenant_whose_calls_were_not_tested() {
     assert_eq!(project.json("route a --tenant acme")["model"], "mock/small");
     assert_eq!(project.json("route a --tenant globex")["model"], "big");
 }
+
+#[tokio::test]
+async fn a_routed_callsite_moves_on_by_its_own_scorecard() {
+    let server = agreeing().await;
+    let project = project(&server, "[callsites.a.scorecard]\ncompliance = 0.8", calls("a", 80));
+    promote(&project, &checked(&project, 0.8), "").exits(0);
+    project.json("dataset build live --production 40");
+    let evaluation = project.json("evaluate a --dataset live --candidate mock/tiny");
+    assert_eq!(evaluation["baseline"]["name"], "mock/small");
+    let id = evaluation["evaluation"].as_str().unwrap();
+    approve(&project, &format!("promote a --evaluation {id}")).exits(0);
+    assert_eq!(project.json("route a")["model"], "mock/tiny");
+}

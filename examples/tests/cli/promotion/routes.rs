@@ -168,3 +168,14 @@ async fn a_route_shows_the_model_that_residency_leaves_a_tenant() {
         assert_eq!(warning_codes(&route), ["residency"]);
     }
 }
+
+#[tokio::test]
+async fn a_tenant_with_its_own_route_is_evaluated_against_that() {
+    let team = Team::shared().await;
+    team.promote(SMALL, "--tenants acme").exits(0);
+    assert_eq!(refusal(team.promote("mock/tiny", "--tenants acme")), "stale_baseline");
+    assert_eq!(refusal(team.promote("mock/tiny --tenant acme", "")), "stale_baseline");
+    let record = team.promote("mock/tiny --tenant acme", "--tenants acme").exits(0).json();
+    assert_eq!(record["baseline"], SMALL);
+    assert_eq!(team.models(), [BIG, "mock/tiny", BIG]);
+}
