@@ -32,6 +32,8 @@ pub struct Setup {
     pub registry: Arc<Registry>,
     /// The tenants' policies and redaction.
     pub privacy: Arc<Privacy>,
+    /// Whether there are a gateway's captures to read, so that the logs may be empty.
+    has_stored_calls: bool,
 }
 
 impl Setup {
@@ -47,7 +49,8 @@ impl Setup {
         let detector = Arc::new(detect::Builtin::default());
         let privacy =
             Privacy::new(config.privacy.clone(), config.tenants.clone(), detector, secret)?;
-        Ok(Self { config, store, prices, registry, privacy: Arc::new(privacy) })
+        let has_stored_calls = !config.only_files && StoredCaptures::exist(&*store).await?;
+        Ok(Self { config, store, prices, registry, privacy: Arc::new(privacy), has_stored_calls })
     }
 
     /// The config's models, with their keys from the environment.
@@ -75,7 +78,7 @@ impl Setup {
                 Some("-") => input.clone(),
                 _ => config.base.join(input),
             });
-            engine = engine.source(LogFiles::new(inputs));
+            engine = engine.source(LogFiles::new(inputs).may_be_empty(self.has_stored_calls));
         }
         if !config.only_files {
             engine = engine.source(StoredCaptures::new(Arc::clone(&self.store), DIALECTS));

@@ -86,6 +86,11 @@ impl StoredCaptures {
         Self { store, dialects }
     }
 
+    /// Whether any gateway has captured a call into `store`.
+    pub async fn exist(store: &dyn Store) -> Result<bool, StoreError> {
+        Ok(!store.page(CALLS, 0, 1).await?.is_empty())
+    }
+
     fn documents(
         &self,
         collection: &'static str,

@@ -108,7 +108,7 @@ impl Listing<'_> {
                 format!("{calls} call(s) are held back ({reason}):\n{fix}"),
             )
         });
-        let unreadable = self.scan.warning().into_iter();
+        let unreadable = self.scan.warnings().into_iter();
         unreadable.chain(blocked).chain(self.engine.pricing().warnings()).collect()
     }
 }

@@ -69,6 +69,9 @@ pub enum SourceError {
         /// What is wrong with it, without quoting captured text.
         cause: String,
     },
+    /// The input of this name has no call, and is allowed to. It is reported, and reading goes on.
+    #[error("{0} holds no call")]
+    Empty(String),
     /// The source cannot be used: a missing file, say, or one with no readable call.
     #[error("{0}")]
     Unusable(String),

@@ -47,6 +47,8 @@ pub struct Scan<'a> {
     examples: BTreeSet<(Origin, String)>,
     /// For each source, why its first call was unreadable, until it gives a readable one.
     barren: BTreeMap<Arc<str>, Option<String>>,
+    /// The inputs that were allowed to have no call, and had none.
+    empty: Vec<String>,
     unmatched: BTreeSet<&'a str>,
 }
 
@@ -68,6 +70,7 @@ impl Engine {
             unreadable: 0,
             examples: BTreeSet::new(),
             barren: BTreeMap::new(),
+            empty: Vec::new(),
             unmatched: configured.keys().map(String::as_str).collect(),
         }
     }
@@ -91,6 +94,7 @@ impl<'a> Scan<'a> {
                     }
                 }
                 Err(SourceError::Unreadable { origin, cause }) => self.pass_over(origin, cause),
+                Err(SourceError::Empty(input)) => self.empty.push(input),
                 Err(unusable) => return Err(unusable.into()),
             }
         }
@@ -153,8 +157,20 @@ impl<'a> Scan<'a> {
         self.unmatched.iter().copied()
     }
 
+    /// What to know once the pass has ended: unreadable records, and where there was no call.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let empty = self.empty.iter();
+        let empty = empty.map(|input| Warning::new("no_calls", format!("{input} holds no call")));
+        let nothing = (self.read == 0).then(|| {
+            let fix = "there are no calls to read; name logs in `captures`, or give the `--state` \
+                       of a gateway";
+            Warning::new("no_calls", fix)
+        });
+        self.unreadable_warning().into_iter().chain(empty).chain(nothing).collect()
+    }
+
     /// The warning about unreadable records, with the place and cause of the first few.
-    pub fn warning(&self) -> Option<Warning> {
+    fn unreadable_warning(&self) -> Option<Warning> {
         let examples = self.examples.iter().map(|(origin, cause)| format!("{origin}: {cause}"));
         let mut lines = vec![format!("{} unreadable record(s) were skipped:", self.unreadable)];
         lines.extend(examples);

@@ -218,7 +218,7 @@ impl Engine {
             tally.add(&captured, cost, exclusion.as_ref());
         }
 
-        let mut warnings = Vec::from_iter(scan.warning());
+        let mut warnings = scan.warnings();
         for name in scan.unmatched() {
             let unknown = SetupError::unknown("callsite", name, tallies.keys().map(String::as_str));
             if self.is_anchor(name) {

@@ -21,7 +21,7 @@ pub(super) struct Input {
 }
 
 impl Input {
-    pub(super) fn expand(path: &Path) -> Result<Self, String> {
+    pub(super) fn expand(path: &Path, may_be_empty: bool) -> Result<Self, String> {
         let name = name_of(path);
         let mut files = Vec::new();
         match path.metadata() {
@@ -33,7 +33,7 @@ impl Input {
                 for found in matches {
                     walk(&found.map_err(|error| error.to_string())?, &mut files)?;
                 }
-                if files.is_empty() {
+                if files.is_empty() && !may_be_empty {
                     return Err(format!("no file matches {name}"));
                 }
             }

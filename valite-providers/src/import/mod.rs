@@ -58,20 +58,28 @@ use self::{inputs::Pipes, outbox::Outbox, reader::Reader};
 pub struct LogFiles {
     inputs: Vec<PathBuf>,
     pipes: Arc<Pipes>,
+    may_be_empty: bool,
 }
 
 impl LogFiles {
     /// The logs at these files, folders or globs, with `-` for stdin. Nothing is opened yet.
     pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self { inputs: inputs.into_iter().map(Into::into).collect(), pipes: Arc::default() }
+        let inputs = inputs.into_iter().map(Into::into).collect();
+        Self { inputs, pipes: Arc::default(), may_be_empty: false }
+    }
+
+    /// Whether an empty input, or a glob with no match, is only reported. It is otherwise an error.
+    #[must_use]
+    pub fn may_be_empty(self, may_be_empty: bool) -> Self {
+        Self { may_be_empty, ..self }
     }
 }
 
 impl CaptureSource for LogFiles {
     fn calls<'a>(&'a self, _filter: &'a Filter) -> Calls<'a> {
         let (outbox, calls) = Outbox::new();
-        let Self { inputs, pipes } = self.clone();
-        let read = move || Reader::run(&inputs, &pipes, outbox).ok();
+        let Self { inputs, pipes, may_be_empty } = self.clone();
+        let read = move || Reader::run(&inputs, &pipes, may_be_empty, outbox).ok();
         match thread::Builder::new().name("valite-import".into()).spawn(read) {
             Ok(_) => calls,
             Err(error) => {

@@ -42,11 +42,16 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub(super) fn run(paths: &[PathBuf], pipes: &Pipes, outbox: Outbox) -> Result<(), Stop> {
+    pub(super) fn run(
+        paths: &[PathBuf],
+        pipes: &Pipes,
+        may_be_empty: bool,
+        outbox: Outbox,
+    ) -> Result<(), Stop> {
         let (traces, batches) = (Join::new(), Join::new());
         let mut reader =
             Self { outbox, files: Vec::new(), traces, batches, resource: Default::default() };
-        if let Err(Stop::Spool(error)) = reader.read_all(paths, pipes) {
+        if let Err(Stop::Spool(error)) = reader.read_all(paths, pipes, may_be_empty) {
             let why =
                 format!("cannot use a temporary file to join the logs; check TMPDIR: {error}");
             reader.outbox.send(Err(SourceError::Unusable(why)))?;
@@ -54,11 +59,16 @@ impl Reader {
         reader.outbox.flush()
     }
 
-    fn read_all(&mut self, paths: &[PathBuf], pipes: &Pipes) -> Result<(), Stop> {
+    fn read_all(
+        &mut self,
+        paths: &[PathBuf],
+        pipes: &Pipes,
+        may_be_empty: bool,
+    ) -> Result<(), Stop> {
         // Every input is found first, so that a mistyped name fails before a long read.
         let mut inputs = Vec::new();
         for path in paths {
-            match Input::expand(path) {
+            match Input::expand(path, may_be_empty) {
                 Ok(input) => inputs.push(input),
                 Err(why) => self.outbox.send(Err(SourceError::Unusable(why)))?,
             }
@@ -81,6 +91,10 @@ impl Reader {
             let files: Vec<_> = files.map(|&file| &self.files[file]).collect();
             if !files.iter().any(|file| file.has_calls) {
                 let fault = files.iter().find_map(|file| file.first_fault.as_ref());
+                if may_be_empty && fault.is_none() {
+                    self.outbox.send(Err(SourceError::Empty(input.name.clone())))?;
+                    continue;
+                }
                 let detail = fault.map(|fault| format!(" ({fault})")).unwrap_or_default();
                 let why = format!("{} holds no readable call to a model{detail}", input.name);
                 self.outbox.send(Err(SourceError::Unusable(why)))?;

@@ -33,7 +33,9 @@ impl Read {
         for item in runtime.block_on(logs.calls(&Filter::default()).collect::<Vec<_>>()) {
             match item {
                 Ok(call) => read.calls.push(call),
-                Err(SourceError::Unusable(why)) => read.unusable.push(why),
+                Err(SourceError::Unusable(why) | SourceError::Empty(why)) => {
+                    read.unusable.push(why);
+                }
                 Err(SourceError::Unreadable { origin, cause }) => {
                     read.unreadable.push((origin.line.unwrap_or_default(), cause));
                 }

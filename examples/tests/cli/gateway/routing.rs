@@ -12,7 +12,7 @@ use valite_providers::{
 use wiremock::ResponseTemplate;
 
 use super::harness::{CHAT, Desk, GOOD, Gateway, eventually, reply, send, ticket};
-use crate::support::capture;
+use crate::support::{capture, warning_codes};
 
 async fn desk(settings: &str) -> Desk {
     Desk::new(settings, |body| reply(body, GOOD)).await
@@ -143,4 +143,22 @@ async fn the_last_good_routes_stand_while_the_store_is_away() {
         resolver.resolve(&Incoming { body, ..request }).unwrap_err().code,
         "model_not_found"
     );
+}
+
+#[tokio::test]
+async fn logs_may_be_empty_once_a_gateway_has_captures() {
+    let desk = desk("").await;
+    let project = &desk.project;
+    assert!(warning_codes(&project.json("triage")).contains(&"no_calls"));
+    project.write("calls.jsonl", "");
+    desk.reconfigure("captures = []", "captures = ['calls.jsonl', 'logs/*.jsonl']");
+    project.run("triage").exits(2);
+
+    let gateway = Gateway::start(project);
+    gateway.ask("acme", 1).await;
+    gateway.stop();
+    let triage = project.json("triage");
+    assert_eq!([&triage["calls"], &triage["unreadable"]], [1, 0]);
+    assert_eq!(warning_codes(&triage).into_iter().filter(|code| *code == "no_calls").count(), 2);
+    project.run("triage calls.jsonl").exits(2);
 }
