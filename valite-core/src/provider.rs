@@ -177,12 +177,16 @@ pub struct Prepared {
     pub stream: bool,
     /// How the body differs from what was asked, apart from the model and side effects.
     pub changes: Vec<Change>,
+    /// Whether an earlier run got no answer to it, so that its failing says little of the model.
+    #[serde(skip)]
+    pub failed_before: bool,
 }
 
 impl Prepared {
     /// An unstreamed request with no headers or changes.
     pub fn new(prompt: Arc<Prompt>, body: String) -> Self {
-        Self { prompt, body, headers: Vec::new(), stream: false, changes: Vec::new() }
+        let (headers, changes) = (Vec::new(), Vec::new());
+        Self { prompt, body, headers, stream: false, changes, failed_before: false }
     }
 }
 

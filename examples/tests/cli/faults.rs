@@ -81,6 +81,19 @@ async fn outages_are_unanswered_and_a_rerun_retries_just_those() {
 }
 
 #[tokio::test]
+async fn calls_that_always_fail_do_not_make_a_rerun_take_the_model_for_down() {
+    let server = Server::start(|body| match number(question(body)) % 10 {
+        0 => ResponseTemplate::new(500),
+        _ => says("yes"),
+    })
+    .await;
+    let project = project(&server, "early_stop = false", calls("a", 80));
+    let first = project.json("replay");
+    assert_eq!(findings(&project.json("replay")), findings(&first));
+    assert_eq!(server.requests().await.len(), 88);
+}
+
+#[tokio::test]
 async fn a_broken_provider_ends_within_a_few_calls_and_holds_up_no_other() {
     let quota = json!({"error": {"code": "insufficient_quota", "message": "You exceeded your current quota"}});
     for (status, body, exit) in

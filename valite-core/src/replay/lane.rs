@@ -6,7 +6,10 @@ use std::{
     sync::Arc,
 };
 
-use super::method::{Method, Scorer};
+use super::{
+    Replay,
+    method::{Method, Scorer},
+};
 use crate::{
     Call, Engine, Money, Prompt, Provider,
     calibration::{JudgeKind, Standing},
@@ -94,6 +97,8 @@ pub(super) struct Lane {
     pub(super) outlay: Money,
     /// How many conversations can be tried, where only the journal may answer them.
     pub(super) journalled: Option<usize>,
+    /// How many conversations had entered the test when this run last ended.
+    pub(super) reached: usize,
 }
 
 impl Lane {
@@ -137,6 +142,7 @@ impl Lane {
             answers: Effort::default(),
             outlay: Money::ZERO,
             journalled: None,
+            reached: 0,
         };
         let tariffs = Tariffs::new(engine, &lane);
         for conversation in sampled {
@@ -148,6 +154,14 @@ impl Lane {
         }
         lane.coverage = share_of_spend(&lane.conversations, sampled);
         lane
+    }
+
+    /// Notes how far the lane got in the result that this run resumes.
+    pub(super) fn resume(&mut self, earlier: &Replay) {
+        let (callsite, candidate) = (&self.site.callsite.name, &self.info().name);
+        let mut rows = earlier.results.iter();
+        let row = rows.find(|it| it.callsite == *callsite && it.candidate == *candidate);
+        self.reached = row.and_then(|row| usize::try_from(row.items).ok()).unwrap_or_default();
     }
 
     fn admit(&mut self, engine: &Engine, tariffs: &Tariffs, call: &Replayable) -> bool {

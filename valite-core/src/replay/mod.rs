@@ -91,6 +91,9 @@ impl Engine {
         for sample in samples {
             sites.push(Lane::all(self, methods.at(&sample.callsite.name), sample).await?);
         }
+        if let Some(earlier) = history.resumed(&start) {
+            sites.iter_mut().flatten().for_each(|lane| lane.resume(earlier));
+        }
         lane::rank(&mut sites);
         let sites: Vec<Vec<_>> =
             sites.into_iter().map(|lanes| lanes.into_iter().map(Arc::new).collect()).collect();

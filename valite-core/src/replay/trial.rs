@@ -173,7 +173,10 @@ impl Trial {
         withdrawal: &Withdrawal,
     ) -> impl Future<Output = (usize, Arrival)> + use<> {
         let lane = Arc::clone(&self.lane);
-        let caller = |call: &Replayable| session.caller(call.clone()).until(withdrawal.clone());
+        let again = index < lane.reached;
+        let caller = |call: &Replayable| {
+            session.caller(call.clone()).tried_before(again).until(withdrawal.clone())
+        };
         let callers: Vec<Caller> = lane.conversations[index].calls.iter().map(caller).collect();
         async move {
             let assessed = callers.iter().map(|it| assess(it, &lane.site.method, lane.info()));

@@ -35,6 +35,7 @@ pub struct Caller {
     session: Session,
     call: Replayable,
     withdrawal: Option<Withdrawal>,
+    tried_before: bool,
     seen: Mutex<Seen>,
 }
 
@@ -49,13 +50,18 @@ struct Seen {
 
 impl Caller {
     pub(super) fn new(session: Session, call: Replayable) -> Self {
-        Self { session, call, withdrawal: None, seen: Mutex::default() }
+        Self { session, call, withdrawal: None, tried_before: false, seen: Mutex::default() }
     }
 
     /// Obeys this switch.
     #[must_use]
     pub fn until(self, withdrawal: Withdrawal) -> Self {
         Self { withdrawal: Some(withdrawal), ..self }
+    }
+
+    /// Says whether an earlier run saw this call through, so that what the journal lacks has failed.
+    pub(crate) fn tried_before(self, tried_before: bool) -> Self {
+        Self { tried_before, ..self }
     }
 
     /// The call that this is about.
@@ -132,8 +138,9 @@ impl Caller {
         let permitted = shared.engine.privacy().permits(self.call.call().tenant.as_deref(), info);
         permitted.map_err(|blocked| fault(Fault::NotSent, blocked))?;
         let recall_only = request.call.is_some() && !shared.replays.load(Ordering::Relaxed);
-        let request =
+        let mut request =
             model.provider.prepare(&request).map_err(|skip| fault(Fault::NotSent, skip))?;
+        request.failed_before = self.tried_before;
 
         if recall_only && !self.session.knows(&self.call, info, &request) {
             return Err(fault(Fault::NotSent, "the journal has no reply, and none is asked for"));

@@ -23,7 +23,8 @@ const RUN: usize = 8;
 ///
 /// Failures come back sooner than answers and linger in back-off, so the order in which calls end
 /// misleads. The model is down when calls that *began* one after another have all failed, and
-/// nothing was answered since they began.
+/// nothing was answered since they began. Requests that failed in an earlier run do not count, since
+/// a resume sends them all first.
 #[derive(Debug)]
 pub struct Breaker<P> {
     inner: P,
@@ -75,6 +76,7 @@ impl<P: Provider> Provider for Breaker<P> {
                 history.failed.clear();
             }
             Err(ProviderError { fault: Fault::Unusable | Fault::Exhausted, .. }) => {}
+            Err(_) if request.failed_before => {}
             Err(error) => {
                 if history.fail(call) {
                     let name = &self.info().name;
