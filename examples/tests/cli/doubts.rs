@@ -65,15 +65,21 @@ async fn one_answer_in_place_of_three_is_no_saving() {
 }
 
 #[tokio::test]
-async fn the_captured_model_is_tried_at_another_provider() {
+async fn a_callsites_only_model_is_tried_at_another_provider() {
     let server = Server::answering(|_, _| "yes".into()).await;
     let logs = calls("a", 70).map(|mut call| {
-        call["provider"] = json!("openai");
+        call["url"] = json!("https://api.openai.com/v1/chat/completions");
         call
     });
-    let replay =
-        project(&server, "[callsites.a]\ncandidates = [\"mock/big\"]", logs).json("replay");
-    assert_eq!(replay["results"][0]["verdict"], "screened_in");
+    let mut logs: Vec<_> = logs.collect();
+    let verdict = |logs: &[serde_json::Value]| {
+        let settings = "[callsites.a]\ncandidates = [\"mock/big\"]";
+        project(&server, settings, logs.iter().cloned()).json("replay")["results"][0]["verdict"]
+            .clone()
+    };
+    assert_eq!(verdict(&logs), "screened_in");
+    logs[0]["request"]["model"] = json!("bigger");
+    assert_eq!(verdict(&logs), "inconclusive");
 }
 
 #[tokio::test]

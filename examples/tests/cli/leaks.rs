@@ -183,7 +183,7 @@ fn media_is_held_back_wherever_it_stands() {
         chat(json!({"content": "Explain f'data:image/png;base64,{encoded}'", "images": []})),
     ];
     let project = Project::new("");
-    let calls = requests.map(|(api, request)| json!({"api": api, "request": request}));
+    let calls = requests.map(|(api, request)| json!({"id": api, "api": api, "request": request}));
     project.write_lines("calls.jsonl", calls);
     let built = project.json("dataset build d --production 9");
     assert_eq!(

@@ -193,8 +193,13 @@ impl Lane {
     ) -> Result<Vec<Change>, Obstacle> {
         let method = &self.site.method;
         let request = Request::captured(call, prompt, method.settings.incumbent.as_deref());
-        // The same model at another provider has its own price, and may answer differently.
-        if served(self.info(), call, prompt) && self.candidate.served(&request) != Some(false) {
+        // The same model at another provider has its own price, and may answer differently. Among
+        // other models' calls, though, its easy ties would hide how it does on theirs.
+        let elsewhere = || {
+            let as_logged = Request::captured(call, prompt, None);
+            self.site.callsite.models.len() == 1 && self.candidate.served(&as_logged) == Some(false)
+        };
+        if served(self.info(), call, prompt) && !elsewhere() {
             return Err(Obstacle::OwnAnswer);
         }
         for model in [&self.candidate].into_iter().chain(method.onlookers()) {

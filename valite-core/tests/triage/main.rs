@@ -148,8 +148,9 @@ fn a_label_is_kept_but_for_the_values_in_it() {
         ("extract_v2_2026_08_14", "extract_v2_2026_08_14"),
         ("task-summarise-the-long-thread@v2.1", "task-summarise-the-long-thread@v2.1"),
         ("GET /users/ada@corp.example/digest", "GET /users/*/digest"),
-        ("job 123e4567-e89b-12d3-a456-426614174000", "job *"),
-        ("call +14155550123 from 10.1.2.3", "call +* from *"),
+        ("pmpt_123e4567e89b12d3a456426614174000", "pmpt_123e4567e89b12d3a456426614174000"),
+        ("flow-1712345678", "flow-1712345678"),
+        ("call +14155550123 from 10.1.2.3", "call * from *"),
         ("key:sk-abc123def456ghi789jkl", "key:*"),
     ] {
         let prompt = prompt("You are a tutor.", "Hi");

@@ -65,7 +65,10 @@ fn script_version(line: &str, directory: &Path, timeout: Duration) -> Result<Str
         return Err(SetupError::new("a command needs a program, and a time limit above 0"));
     }
     let words = line.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    let files = words.map(|word| directory.join(word)).filter(|path| path.is_file());
+    let files = words
+        .chain(line.contains(' ').then_some(line))
+        .map(|word| directory.join(word))
+        .filter(|path| path.is_file());
     let scripts = files.filter_map(|path| fs::read(path).ok());
     Ok(version(scripts.chain([line.into()])))
 }

@@ -20,6 +20,8 @@ const KEY_PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ whsec_ gsk_ xai- pplx- nva
     SG. npm_ pypi- shpat_ shpss_ dop_v1_ lin_api_ lsv2_ tvly- ntn_ hvs. sq0atp- sq0csp-";
 /// The prefixes that little else begins with, so that a few digits after one make a key.
 const SURE_PREFIXES: [&str; 2] = ["sk-", "xox"];
+/// What follows is a name and a password, which may be shorter than any key.
+const BASIC_LOGIN: &str = "uthorization: Basic ";
 /// Whoever has the rest of such an address can post to it.
 const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
 
@@ -42,6 +44,9 @@ pub(super) fn scan(text: &str, found: &mut Vec<Finding>) {
     }
     let said = memmem::find_iter(bytes, "assword is ");
     found.extend(said.filter_map(|at| password(text, at + "assword is ".len())));
+    let logins = memmem::find_iter(bytes, BASIC_LOGIN);
+    let logins = logins.map(|at| value_at(text, at + BASIC_LOGIN.len()));
+    found.extend(logins.filter(|login| is_opaque(&text[login.clone()])).map(secret));
     for webhook in WEBHOOKS {
         let paths = memmem::find_iter(bytes, webhook).map(|at| value_at(text, at + webhook.len()));
         found.extend(paths.filter(|path| path.len() >= SHORTEST_KEY).map(secret));

@@ -26,6 +26,7 @@ fn a_name_gives_one_model() {
         "endpoint": "https://api.openai.com/v1", "set": {"reasoning_effort": "low"},
         "families": ["openai"], "region": "eu", "hosted": true, "concurrency": 3,
         "requests_per_minute": null, "tokens_per_minute": null,
+        "limit_parameter": "max_completion_tokens", "retries": 4,
     });
     assert_eq!(json!(model.info()), expected);
 }

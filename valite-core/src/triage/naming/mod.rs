@@ -74,15 +74,15 @@ fn made_up(prompt: &Prompt) -> String {
     name.finish(otherwise)
 }
 
-/// A label with `*` for any address, key or long id in it, as the name of a span may have.
+/// A label with `*` for any address, key or phone number in it, as the name of a span may have.
+/// An id stays, since it may be all that tells two prompts apart.
 fn without_values(label: &str) -> String {
     static VALUE: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let values = [
             r"[\w.+-]+(?:@|%40)[a-z][\w-]*(?:\.[\w-]+)*\.[a-z]{2,}",
-            r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{24,}",
             r"\b(?:sk-|gsk_|xai-|ghp_|xox[a-z]-|(?-i:AIza|AKIA|eyJ))[\w.-]{16,}",
             r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\b\d{3}[ .-]\d{2,3}[ .-]\d{4}\b|\b\d{4}(?:[ -]\d{4}){3}\b",
-            r"\d{9,}",
+            r"\+\d{9,}",
         ];
         Regex::new(&format!("(?i-u){}", values.join("|"))).ok()
     });
