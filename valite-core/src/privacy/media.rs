@@ -1,6 +1,8 @@
 //! Finding pictures, recordings and documents, which redaction cannot look into.
 
-use memchr::memmem;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use crate::{Call, Prompt, prompt::Part};
 
@@ -22,9 +24,10 @@ pub(super) fn is_in(call: &Call, prompt: &Prompt) -> bool {
 }
 
 fn holds_data_url(json: &[u8]) -> bool {
+    static FINDER: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(ENCODING));
     // JSON may escape a slash.
     let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\\".contains(byte);
-    memmem::find_iter(json, ENCODING).any(|at| {
+    FINDER.find_iter(json).any(|at| {
         let digits = json[at + ENCODING.len()..].get(..FEWEST_DIGITS);
         digits.is_some_and(|digits| digits.iter().all(is_digit))
     })

@@ -1,8 +1,8 @@
 //! API keys, tokens, passwords and private keys.
 
-use std::ops::Range;
+use std::{ops::Range, sync::LazyLock};
 
-use memchr::memmem;
+use memchr::memmem::{self, Finder};
 
 use super::{
     Finding, Sensitive, byte_at,
@@ -20,10 +20,12 @@ const KEY_PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ whsec_ gsk_ xai- pplx- nva
     SG. npm_ pypi- shpat_ shpss_ dop_v1_ lin_api_ lsv2_ tvly- ntn_ hvs. sq0atp- sq0csp-";
 /// The prefixes that little else begins with, so that a few digits after one make a key.
 const SURE_PREFIXES: [&str; 2] = ["sk-", "xox"];
-/// What follows is a name and a password, which may be shorter than any key.
-const BASIC_LOGIN: &str = "uthorization: Basic ";
-/// Whoever has the rest of such an address can post to it.
-const WEBHOOKS: [&str; 2] = ["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+
+/// Words that announce a secret. Building a searcher costs more than searching a prompt with it.
+static CUES: LazyLock<[Finder<'static>; 5]> = LazyLock::new(|| {
+    let (slack, discord) = ("hooks.slack.com/services/", "discord.com/api/webhooks/");
+    ["PRIVATE KEY", "assword is ", "uthorization: Basic ", slack, discord].map(Finder::new)
+});
 
 fn secret(range: Range<usize>) -> Finding {
     Finding { range, kind: Sensitive::Secret }
@@ -32,9 +34,9 @@ fn secret(range: Range<usize>) -> Finding {
 /// Finds the secrets that no `:`, `=` or `@` points to.
 pub(super) fn scan(text: &str, found: &mut Vec<Finding>) {
     found.extend(long_words(text).filter_map(|word| key(text, word)));
-    let bytes = text.as_bytes();
+    let [pem, said, login, webhooks @ ..] = &*CUES;
     let mut read = 0;
-    for at in memmem::find_iter(bytes, "PRIVATE KEY") {
+    for at in pem.find_iter(text.as_bytes()) {
         if at >= read
             && let Some(body) = private_key(text, at)
         {
@@ -42,15 +44,16 @@ pub(super) fn scan(text: &str, found: &mut Vec<Finding>) {
             found.push(secret(body));
         }
     }
-    let said = memmem::find_iter(bytes, "assword is ");
-    found.extend(said.filter_map(|at| password(text, at + "assword is ".len())));
-    let logins = memmem::find_iter(bytes, BASIC_LOGIN);
-    let logins = logins.map(|at| value_at(text, at + BASIC_LOGIN.len()));
+    let after = |cue: &'static Finder<'_>| {
+        cue.find_iter(text.as_bytes()).map(move |at| at + cue.needle().len())
+    };
+    found.extend(after(said).filter_map(|at| password(text, at)));
+    // A name with its password may be shorter than any key.
+    let logins = after(login).map(|at| value_at(text, at));
     found.extend(logins.filter(|login| is_opaque(&text[login.clone()])).map(secret));
-    for webhook in WEBHOOKS {
-        let paths = memmem::find_iter(bytes, webhook).map(|at| value_at(text, at + webhook.len()));
-        found.extend(paths.filter(|path| path.len() >= SHORTEST_KEY).map(secret));
-    }
+    // Whoever has the rest of a webhook's address can post to it.
+    let paths = webhooks.iter().flat_map(after).map(|at| value_at(text, at));
+    found.extend(paths.filter(|path| path.len() >= SHORTEST_KEY).map(secret));
 }
 
 fn in_key(byte: u8) -> bool {

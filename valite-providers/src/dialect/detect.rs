@@ -1,5 +1,9 @@
 //! Telling from a logged call which API carried it.
 
+use std::fmt;
+
+use serde::de::{Deserializer, MapAccess, Visitor};
+
 use super::{
     Api,
     json::{self, Body, NoTurns, Raw, Text},
@@ -82,18 +86,45 @@ fn by_response(response: &str) -> Option<Api> {
 
 /// The API of a response or of an event in its stream.
 fn by_shape(object: &str) -> Option<Api> {
-    fields(object)?.into_iter().find_map(|(key, value)| match (&*key, value.json()) {
-        ("choices", _) => Some(Api::OpenAiChat),
-        ("candidates" | "promptFeedback" | "usageMetadata", _) => Some(Api::Gemini),
-        ("stopReason" | "messageStart", _) => Some(Api::Bedrock),
-        ("stop_reason", _) | ("type", r#""message""# | r#""message_start""#) => {
-            Some(Api::Anthropic)
+    let mut api = None;
+    // Stopping at the first telling field is an error to the parser, and saves reading the answer.
+    let _ = serde_json::Deserializer::from_str(object).deserialize_map(FirstTell(&mut api));
+    api
+}
+
+struct FirstTell<'a>(&'a mut Option<Api>);
+
+impl<'de> Visitor<'de> for FirstTell<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'de>>(self, mut fields: M) -> Result<(), M::Error> {
+        while self.0.is_none()
+            && let Some(key) = fields.next_key::<Text<'de>>()?
+        {
+            *self.0 = match &*key {
+                "choices" => Some(Api::OpenAiChat),
+                "candidates" | "promptFeedback" | "usageMetadata" => Some(Api::Gemini),
+                "stopReason" | "messageStart" => Some(Api::Bedrock),
+                "stop_reason" => Some(Api::Anthropic),
+                key => by_value(key, fields.next_value::<Raw<'de>>()?.json()),
+            };
         }
+        Ok(())
+    }
+}
+
+fn by_value(key: &str, json: &str) -> Option<Api> {
+    match (key, json) {
+        ("type", r#""message""# | r#""message_start""#) => Some(Api::Anthropic),
         ("object", r#""response""#) => Some(Api::OpenAiResponses),
         ("type", kind) if kind.starts_with(r#""response."#) => Some(Api::OpenAiResponses),
         ("output", items) if items.starts_with('[') => Some(Api::OpenAiResponses),
         _ => None,
-    })
+    }
 }
 
 fn by_request(request: &str) -> Option<Api> {
