@@ -117,6 +117,14 @@ async fn the_sample_ignores_the_order_of_lines_and_a_larger_one_continues_the_ru
 }
 
 #[tokio::test]
+async fn a_handful_of_items_is_not_taken_for_a_candidate_at_the_margin() {
+    let server = Server::answering(|_, it| if number(it) == 0 { "no" } else { "yes" }.into()).await;
+    let replay = project(&server, "", calls("a", 10)).json("replay");
+    let advice = "even an equal candidate needs 59 conversations: capture more traffic";
+    assert_eq!(replay["results"][0]["next_step"]["advice"], advice);
+}
+
+#[tokio::test]
 async fn the_verdict_does_not_depend_on_concurrency_or_arrival_order() {
     let server = Server::start(|body| {
         let n = number(question(body));

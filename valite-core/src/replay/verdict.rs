@@ -114,6 +114,7 @@ fn settle(trial: &Trial, row: &Screening) -> Result<NextStep, EngineError> {
     let more = screen.items_to_settle().filter(|&more| more > 0);
     // A fixed-size test may stay open where a sequential one would not, and then needs as many again.
     let more = more.or_else(|| screen.items_to_settle().map(|_| trial.items.len()));
+    let fewest = screen::ties_to_pass(row.quality.margin, lane.rivals)?;
     Ok(match more {
         Some(more) => {
             let (items, cost_usd) = (more as u64, lane.cost_of(more as u64));
@@ -129,6 +130,10 @@ fn settle(trial: &Trial, row: &Screening) -> Result<NextStep, EngineError> {
         }
         None if row.quality.method == Measure::F1 && !row.quality.control => {
             advise("token overlap cannot settle this: set `judge`, `graders` or `incumbent`")
+        }
+        None if trial.items.len() < fewest => {
+            let how = if lane.site.more { "raise `sample`" } else { "capture more traffic" };
+            advise(format!("even an equal candidate needs {fewest} conversations: {how}"))
         }
         None => advise(format!(
             "it is too near the margin of {} for more items to settle it soon: try another \
