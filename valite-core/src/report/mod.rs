@@ -1,7 +1,7 @@
 //! Renders results for people and for CI. Captured and generated text stays text in every format.
 //!
 //! A [`Report`] is a stored result with the evidence behind it, and [`html`], [`markdown`],
-//! [`junit`], [`csv`] and [`jsonl`] each write one out:
+//! [`junit`], [`csv()`] and [`jsonl`] each write one out:
 //!
 //! ```
 //! # async fn publish(engine: valite_core::Engine) -> Result<(), Box<dyn std::error::Error>> {
