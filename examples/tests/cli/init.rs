@@ -132,3 +132,12 @@ fn a_config_in_another_folder_finds_the_logs() {
     project.run(&format!("{INIT} --config sub/valite.toml")).exits(0);
     assert_eq!(project.json("triage --config sub/valite.toml")["spend_usd"], "0.0028");
 }
+
+#[test]
+fn a_label_with_personal_data_stays_out_of_the_config() {
+    let personal = calls("charge 4111111111111111", "claude-big", 1, &json!({}));
+    let project = project([calls("plain", "gpt-big", 3, &json!({})), personal].concat());
+    project.run(INIT).exits(0);
+    let written = fs::read_to_string(project.path("valite.toml")).unwrap();
+    assert!(written.contains("plain") && !written.contains("4111111111111111"), "{written}");
+}

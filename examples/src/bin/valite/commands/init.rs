@@ -49,7 +49,9 @@ impl Args {
         let mut config = Config { captures: self.files, ..Config::default() };
         config.prices.catalogs.clone_from(&catalogs);
         let setup = Setup::new(config, Arc::new(MemoryStore::default())).await?;
-        let survey = setup.engine()?.build()?.survey(&self.filter.into()).await?;
+        let mut survey = setup.engine()?.build()?.survey(&self.filter.into()).await?;
+        // A config gets committed, and a section in it would let the name into the state too.
+        survey.triage.callsites.retain(|site| setup.privacy.redact_text(&site.name) == site.name);
         let starter = Starter::new(shown, captures, catalogs, survey, &setup.prices);
 
         if self.print && !context.json {
