@@ -48,7 +48,7 @@ pub struct Scan<'a> {
     /// For each source, why its first call was unreadable, until it gives a readable one.
     barren: BTreeMap<Arc<str>, Option<String>>,
     /// The inputs that were allowed to have no call, and had none.
-    empty: Vec<String>,
+    empty: Vec<Warning>,
     unmatched: BTreeSet<&'a str>,
 }
 
@@ -94,7 +94,9 @@ impl<'a> Scan<'a> {
                     }
                 }
                 Err(SourceError::Unreadable { origin, cause }) => self.pass_over(origin, cause),
-                Err(SourceError::Empty(input)) => self.empty.push(input),
+                Err(empty @ SourceError::Empty(_)) => {
+                    self.empty.push(Warning::new("no_calls", empty.to_string()));
+                }
                 Err(unusable) => return Err(unusable.into()),
             }
         }
@@ -159,8 +161,7 @@ impl<'a> Scan<'a> {
 
     /// What to know once the pass has ended: unreadable records, and where there was no call.
     pub fn warnings(&self) -> Vec<Warning> {
-        let empty = self.empty.iter();
-        let empty = empty.map(|input| Warning::new("no_calls", format!("{input} holds no call")));
+        let empty = self.empty.iter().cloned();
         let nothing = (self.read == 0).then(|| {
             let fix = "there are no calls to read; name logs in `captures`, or give the `--state` \
                        of a gateway";

@@ -27,7 +27,7 @@ mod routes;
 mod rules;
 mod signing;
 
-use std::{collections::BTreeMap, iter};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -143,7 +143,9 @@ impl Engine {
         let mut warnings = Vec::from_iter(routes.damage_warning());
         warnings.extend(self.disagreement(alias, route, &serving.target));
         if let Some(blocked) = self.barred(tenant, &serving.target) {
-            serving = self.fallback(alias, route, tenant).await?.unwrap_or(serving);
+            let earlier = self.ledger.earlier(alias, route).await?;
+            let allowed = |target: &Target| self.barred(tenant, target).is_none();
+            serving = route.newest_usable(&earlier, tenant, allowed).cloned().unwrap_or(serving);
             let outcome = if self.barred(tenant, &serving.target).is_some() {
                 "all the same, as no earlier model may serve it"
             } else {
@@ -219,20 +221,6 @@ impl Engine {
     fn barred(&self, tenant: Option<&str>, target: &Target) -> Option<Blocked> {
         let model = self.model(&target.model).ok()?;
         self.privacy().permits_serving(tenant, model.info()).err()
-    }
-
-    /// The newest model that may serve `tenant`, or else the first, as a gateway picks it.
-    async fn fallback(
-        &self,
-        alias: &str,
-        route: &Route,
-        tenant: Option<&str>,
-    ) -> Result<Option<Serving>, EngineError> {
-        let earlier = self.ledger.earlier(alias, route).await?;
-        let mut models = iter::once(route).chain(&earlier).map(|route| route.stable(tenant));
-        let usable =
-            models.find(|it| it.promotion.is_none() || self.barred(tenant, &it.target).is_none());
-        Ok(usable.cloned())
     }
 
     /// Where the config would lead its reader to expect something other than `live`.

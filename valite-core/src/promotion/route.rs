@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fmt,
+    fmt, iter,
 };
 
 use serde::{Deserialize, Serialize};
@@ -65,6 +65,14 @@ pub struct Serving {
     pub target: Target,
     /// The promotion that put it there, unless it has been there from the start.
     pub promotion: Option<String>,
+}
+
+impl Serving {
+    /// Whether it may be used. The model that has been there from the start always may, and a
+    /// promoted one only if it is `allowed`.
+    pub fn is_usable(&self, allowed: impl Fn(&Target) -> bool) -> bool {
+        self.promotion.is_none() || allowed(&self.target)
+    }
 }
 
 /// Some tenants, or everyone.
@@ -239,6 +247,18 @@ impl Route {
     /// What serves `tenant`, leaving any canary aside.
     pub fn stable(&self, tenant: Option<&str>) -> &Serving {
         self.own(tenant).unwrap_or(&self.stable.everyone)
+    }
+
+    /// What serves `tenant` here or else, if that is not [usable](Serving::is_usable), in the newest
+    /// of the `earlier` routes where it is.
+    pub fn newest_usable<'a>(
+        &'a self,
+        earlier: &'a [Self],
+        tenant: Option<&str>,
+        allowed: impl Fn(&Target) -> bool,
+    ) -> Option<&'a Serving> {
+        let routes = iter::once(self).chain(earlier);
+        routes.map(|route| route.stable(tenant)).find(|serving| serving.is_usable(&allowed))
     }
 
     /// Every model that a request can be sent to.

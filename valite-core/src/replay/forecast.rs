@@ -24,8 +24,7 @@ pub(super) fn add(
     resumed: Option<&Replay>,
 ) -> Result<(), EngineError> {
     let (callsite, method) = (&lane.site.callsite.name, &lane.site.method);
-    let mut rows = resumed.into_iter().flat_map(|replay| &replay.results);
-    let earlier = rows.find(|row| row.callsite == *callsite && row.candidate == lane.info().name);
+    let earlier = resumed.and_then(|replay| lane.row_in(replay));
     let settled =
         earlier.filter(|row| matches!(row.verdict, Verdict::ScreenedIn | Verdict::ScreenedOut));
     let expected = match settled {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    Replay,
+    Replay, Screening,
     method::{Method, Scorer},
 };
 use crate::{
@@ -28,6 +28,13 @@ pub(super) struct Site {
     pub(super) more: bool,
     /// The pairwise judge and the rubrics.
     pub(super) judges: Vec<Trust>,
+}
+
+impl Site {
+    /// How to get more conversations into the test.
+    pub(super) fn way_to_more(&self) -> &'static str {
+        if self.more { "raise `sample`" } else { "capture more traffic" }
+    }
 }
 
 /// How far a judge can be relied on at a callsite.
@@ -158,10 +165,14 @@ impl Lane {
 
     /// Notes how far the lane got in the result that this run resumes.
     pub(super) fn resume(&mut self, earlier: &Replay) {
-        let (callsite, candidate) = (&self.site.callsite.name, &self.info().name);
-        let mut rows = earlier.results.iter();
-        let row = rows.find(|it| it.callsite == *callsite && it.candidate == *candidate);
+        let row = self.row_in(earlier);
         self.reached = row.and_then(|row| usize::try_from(row.items).ok()).unwrap_or_default();
+    }
+
+    /// This lane's result in a replay.
+    pub(super) fn row_in<'a>(&self, replay: &'a Replay) -> Option<&'a Screening> {
+        let (callsite, candidate) = (&self.site.callsite.name, &self.info().name);
+        replay.results.iter().find(|it| it.callsite == *callsite && it.candidate == *candidate)
     }
 
     fn admit(&mut self, engine: &Engine, tariffs: &Tariffs, call: &Replayable) -> bool {

@@ -132,7 +132,7 @@ fn settle(trial: &Trial, row: &Screening) -> Result<NextStep, EngineError> {
             advise("token overlap cannot settle this: set `judge`, `graders` or `incumbent`")
         }
         None if trial.items.len() < fewest => {
-            let how = if lane.site.more { "raise `sample`" } else { "capture more traffic" };
+            let how = lane.site.way_to_more();
             advise(format!("even an equal candidate needs {fewest} conversations: {how}"))
         }
         None => advise(format!(

@@ -95,7 +95,7 @@ fn about_method(notes: &mut Notes, lane: &Lane) -> Result<(), EngineError> {
     let (site, method) = (&lane.site, &lane.site.method);
     let needed = screen::ties_to_pass(method.settings.margin, lane.rivals)?;
     if method.settings.early_stop && lane.conversations.len() < needed {
-        let fix = if site.more { "raise `sample`" } else { "capture more traffic" };
+        let fix = site.way_to_more();
         let message = format!(
             "an equally good candidate cannot pass on fewer than {needed} conversations; {fix}, \
              or widen `margin`"

@@ -1,13 +1,13 @@
 //! The routes at one moment, with all that a request needs worked out beforehand.
 
-use std::{collections::HashMap, iter, sync::Arc};
+use std::{collections::HashMap, sync::Arc};
 
 use http::StatusCode;
 use valite_core::{
     Digest, Engine, Hasher,
     canary::{Arm, Limits},
     engine::EngineError,
-    promotion::{Audience, Route, Routes, Serving, Subject, Target},
+    promotion::{Audience, Route, Routes, Subject, Target},
 };
 
 use super::{Incoming, offer::Offered};
@@ -125,20 +125,18 @@ impl Entry {
                 })
         };
         let choice = self.route.choose(tenant, conversation.to_le_bytes());
-        let usable = |serving: &&Serving| serving.promotion.is_none() || covers(&serving.target);
         // A request that could not have gone to either arm would bias the other.
         let trial = choice.trial.filter(|(canary, arm)| {
             covers(&canary.candidate)
                 && match canary.audience {
-                    Audience::Share(_) => usable(&self.route.stable(tenant)),
+                    Audience::Share(_) => self.route.stable(tenant).is_usable(covers),
                     Audience::Tenants(_) => *arm == Arm::Canary,
                 }
         });
         let (target, promotion) = if let Some((canary, Arm::Canary)) = trial {
             (&canary.candidate, Some(&*canary.promotion))
         } else {
-            let routes = iter::once(&self.route).chain(&self.earlier);
-            let serving = routes.map(|route| route.stable(tenant)).find(usable);
+            let serving = self.route.newest_usable(&self.earlier, tenant, covers);
             let serving = serving.ok_or_else(|| self.unavailable())?;
             (&serving.target, serving.promotion.as_deref())
         };
