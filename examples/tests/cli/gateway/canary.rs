@@ -1,9 +1,11 @@
 //! Canaries under live traffic.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use futures_util::future::join_all;
+use futures_util::{TryStreamExt, future::join_all};
 use serde_json::{Value, json};
+use valite_core::{CaptureSource, Filter, captures::StoredCaptures};
+use valite_providers::{dialect::DIALECTS, store::SqlStore};
 use wiremock::ResponseTemplate;
 
 use super::harness::{CHAT, Desk, GOOD, Gateway, eventually, reply, send, ticket};
@@ -120,9 +122,12 @@ async fn corrections_count_once_at_any_replica_and_flag_their_captures() {
     }
     other.stop();
     assert!(desk.rollbacks().is_empty());
-    desk.project.json("dataset build live --production 10");
-    let items = desk.project.run("dataset export live").exits(0).stdout;
-    assert_eq!(items.lines().filter(|item| item.contains("flagged")).count(), 1, "{items}");
+    let store = SqlStore::open(desk.project.path(".valite").to_str().unwrap()).await.unwrap();
+    let captures = StoredCaptures::new(Arc::new(store), DIALECTS);
+    let captures: Vec<_> = captures.calls(&Filter::default()).try_collect().await.unwrap();
+    let flagged = Vec::from_iter(captures.iter().filter(|call| call.flags == ["corrected"]));
+    assert_eq!((captures.len(), flagged.len()), (10, 1));
+    assert!(flagged[0].request.contains("ticket 0 "));
 
     let restarted = Gateway::start(&desk.project);
     for call in &calls {
