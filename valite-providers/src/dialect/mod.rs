@@ -80,6 +80,7 @@ impl Api {
     }
 
     /// The dotted path of the parameter that limits output.
+    #[cfg(feature = "http")]
     pub(crate) fn limit_parameter(self) -> &'static str {
         match self {
             Self::OpenAiChat => "max_completion_tokens",

@@ -21,16 +21,15 @@
 //! ```
 
 mod cases;
-pub(crate) mod exchange;
 mod fields;
 mod formats;
 mod inputs;
 mod join;
+mod other;
 mod outbox;
 mod reader;
 mod rebuild;
 mod records;
-mod secrets;
 mod text;
 mod time;
 mod traces;
@@ -49,6 +48,7 @@ pub use self::{
     time::{TimeError, parse_time},
 };
 use self::{inputs::Pipes, outbox::Outbox, reader::Reader};
+use crate::exchange::{self, secrets};
 
 /// Log files as a source of calls.
 ///

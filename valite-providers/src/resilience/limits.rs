@@ -78,6 +78,7 @@ impl Limits {
     }
 
     /// Makes room for `concurrency` requests at once, if there is less.
+    #[cfg(feature = "queue")]
     pub(crate) fn widen(&self, concurrency: usize) {
         let slots = slots_for(concurrency);
         let parts = slots * PARTS_PER_SLOT;
@@ -89,6 +90,7 @@ impl Limits {
     }
 
     /// Admits nothing for a while.
+    #[cfg(feature = "queue")]
     pub(crate) fn pause(&self, time: Duration) {
         let mut pressure = lock(&self.pressure);
         pressure.paused_until = pressure.paused_until.max(Some(Instant::now() + time));

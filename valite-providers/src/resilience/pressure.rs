@@ -46,6 +46,7 @@ impl Pressure {
         }
     }
 
+    #[cfg(feature = "queue")]
     pub(super) fn resize(&mut self, concurrency: u32) {
         self.decay = Self::new(concurrency).decay;
     }

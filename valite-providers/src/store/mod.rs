@@ -26,6 +26,7 @@ use std::{fmt, path::Path};
 pub use valite_core::store::{Store, StoreError};
 
 pub use self::copy::Copied;
+#[cfg(feature = "queue")]
 pub(crate) use self::database::PATIENCE;
 use self::database::{Database, Pool};
 
@@ -83,6 +84,7 @@ impl SqlStore {
     }
 
     /// How to reach the server, and its name for messages. `None` for a folder.
+    #[cfg(feature = "queue")]
     pub(crate) fn server(&self) -> Option<(sqlx::postgres::PgConnectOptions, String)> {
         let Pool::Postgres(pool) = &self.database.pool else { return None };
         Some(((*pool.connect_options()).clone(), self.database.place.clone()))

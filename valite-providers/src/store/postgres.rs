@@ -5,11 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use reqwest::Url;
 use sqlx::{
     ConnectOptions, Connection, PgConnection, PgPool, Postgres,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
+use url::Url;
 use valite_core::store::StoreError;
 
 use super::{

@@ -15,8 +15,8 @@ use valite_core::{Call, Timestamp, canary::Observation, compliance::Contracts};
 use super::{CaptureLayer, room::Lease, writer::Job};
 use crate::{
     dialect::Api,
+    exchange::Exchange,
     gateway::{CALLSITE, CONVERSATION, Resolved, Tenant, fresh_number, label, resolve::Served},
-    import::exchange::Exchange,
     resilience::lock,
 };
 

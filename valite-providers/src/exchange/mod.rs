@@ -1,29 +1,10 @@
 //! Makes a call of a request and a response as they crossed the wire.
 
-use serde_json::Value;
+pub(crate) mod secrets;
+
 use valite_core::{Call, dialect::DialectError};
 
-use super::{fields::Fields, secrets};
 use crate::dialect::Api;
-
-/// Endpoints that generate no text.
-const OTHER_ENDPOINTS: &[&str] = &[
-    "/embeddings",
-    "/embed",
-    "/moderations",
-    "/rerank",
-    "/count_tokens",
-    "/count-tokens",
-    "/input_tokens",
-    "/images/generations",
-    "/images/edits",
-    "/audio/speech",
-    "/audio/transcriptions",
-    "/audio/translations",
-    ":embedContent",
-    ":batchEmbedContents",
-    ":countTokens",
-];
 
 /// The bodies of one HTTP exchange.
 #[derive(Default)]
@@ -36,21 +17,6 @@ pub(crate) struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    /// Whether it is an embedding, a token count or the like.
-    pub(super) fn is_other(&self) -> bool {
-        let path = self.url.and_then(|url| url.split('?').next()).unwrap_or_default();
-        OTHER_ENDPOINTS.iter().any(|end| path.trim_end_matches('/').ends_with(end))
-    }
-
-    /// Whether the bodies are an embedding's, for when there is no URL. It parses them again.
-    pub(super) fn is_embedding(&self) -> bool {
-        let parse = |body| serde_json::from_str::<Value>(body).unwrap_or_default();
-        let request = self.request.contains("embed").then(|| parse(self.request));
-        request.is_some_and(|it| {
-            it.has("input") && it.text("model").is_some_and(|it| it.contains("embed"))
-        }) || self.response.is_some_and(|response| parse(response).has("data/0/embedding"))
-    }
-
     /// The call, or `None` if it is in no known API.
     pub(crate) fn call(&self) -> Option<Call> {
         let api = self.api.or_else(|| Api::detect(self.url, self.request, self.response))?;
@@ -77,7 +43,7 @@ impl Exchange<'_> {
 }
 
 /// Marks a call as failed.
-pub(super) fn fail(call: &mut Call, why: &str) {
+pub(crate) fn fail(call: &mut Call, why: &str) {
     call.reply = None;
     call.error = Some(secrets::clean_error(why));
 }

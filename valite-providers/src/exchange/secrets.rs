@@ -19,11 +19,8 @@ const CONTENT: &str = "messages|input|contents|system|properties|schema|input_sc
 /// No API nests its settings deeper than this.
 const MAX_DEPTH: u8 = 12;
 
-const KEPT_HEADERS: [&str; 4] =
-    ["anthropic-version", "anthropic-beta", "openai-beta", "api-version"];
-
 /// The request without credentials. One that has none keeps its bytes.
-pub(super) fn clean_body(body: String) -> String {
+pub(crate) fn clean_body(body: String) -> String {
     static MENTION: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(&format!(r#"(?-u)(?:{CREDENTIALS})"\s*:"#)).ok());
     if MENTION.as_ref().is_some_and(|mention| !mention.is_match(&body)) {
@@ -57,7 +54,7 @@ fn without_credentials(json: &str, depth: u8) -> Option<String> {
 }
 
 /// The URL without a user, password, query or fragment.
-pub(super) fn clean_url(url: &str) -> String {
+pub(crate) fn clean_url(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or_default();
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + 3));
     let authority = rest.split('/').next().unwrap_or_default();
@@ -65,7 +62,10 @@ pub(super) fn clean_url(url: &str) -> String {
 }
 
 /// The API version and beta headers, from an object or a list of `{name, value}`.
-pub(super) fn kept_headers(headers: &Value) -> Vec<(String, String)> {
+#[cfg(feature = "import")]
+pub(crate) fn kept_headers(headers: &Value) -> Vec<(String, String)> {
+    const KEPT_HEADERS: [&str; 4] =
+        ["anthropic-version", "anthropic-beta", "openai-beta", "api-version"];
     let fields = headers.as_object().into_iter().flatten().map(|(name, value)| (&**name, value));
     let listed = headers.as_array().into_iter().flatten();
     let listed = listed.filter_map(|header| Some((header["name"].as_str()?, &header["value"])));
@@ -77,7 +77,7 @@ pub(super) fn kept_headers(headers: &Value) -> Vec<(String, String)> {
 }
 
 /// An error's first words, without the key that providers and gateways echo in them.
-pub(super) fn clean_error(error: &str) -> String {
+pub(crate) fn clean_error(error: &str) -> String {
     const MAX_CHARS: usize = 200;
     static KEY: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let named = r"(?:bearer |key(?: provided)?[ :='\x22]{1,4})[\w*.+/=-]{8,}";
