@@ -161,8 +161,9 @@ impl Call {
     ) -> Result<Self, DialectError> {
         let Stored { api, call } = serde_json::from_str::<Stored<'_, Self>>(json)?;
         let dialect = dialects.iter().copied().chain([neutral()]).find(|known| known.api() == api);
-        let dialect =
-            dialect.ok_or_else(|| DialectError::Malformed(format!("unknown API `{api}`")))?;
+        let dialect = dialect.ok_or_else(|| {
+            DialectError::Malformed(format!("the API `{api}` is not among the engine's `dialects`"))
+        })?;
         Ok(Self { dialect, ..call })
     }
 }

@@ -51,16 +51,27 @@ impl Privacy {
         detector: Arc<dyn Detector>,
         secret: Secret,
     ) -> Result<Self, SetupError> {
+        let redactor = Redactor::new(detector, secret).with(&config.patterns, &config.fields)?;
+        Ok(Self::of(config, Policies::new(tenants)?, redactor))
+    }
+
+    /// The default rules: what `detector` finds is redacted, and no tenant has consented, so only
+    /// calls that have no tenant are used.
+    pub fn with_defaults(detector: impl Detector + 'static, secret: Secret) -> Self {
+        let redactor = Redactor::new(Arc::new(detector), secret);
+        Self::of(PrivacyConfig::default(), Policies::default(), redactor)
+    }
+
+    fn of(config: PrivacyConfig, policies: Policies, redactor: Redactor) -> Self {
         let PrivacyConfig { redact, patterns, fields, allow_attachments } = config;
-        let redactor = Redactor::new(detector, &patterns, &fields, secret)?;
         let mut rules = Hasher::new("redaction");
         rules.field(serde_json::json!([redact, patterns, fields]).to_string());
-        Ok(Self {
+        Self {
             rules,
-            policies: Policies::new(tenants)?,
+            policies,
             redactor: redact.then_some(redactor),
             holds_attachments: redact && !allow_attachments,
-        })
+        }
     }
 
     /// Also redacts what `detector` finds, such as names and street addresses.

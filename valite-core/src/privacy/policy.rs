@@ -9,7 +9,7 @@ use crate::{Quoted, SetupError, Timestamp, provider::ModelInfo, store::Erasure};
 
 const EVERY_OTHER_TENANT: &str = "*";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Policies(BTreeMap<String, TenantPolicy>);
 
 impl Policies {

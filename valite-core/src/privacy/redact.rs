@@ -38,20 +38,22 @@ pub(super) struct Redactor {
 type Text<'a> = (&'a mut String, Option<&'static dyn Dialect>);
 
 impl Redactor {
-    pub(super) fn new(
-        detector: Arc<dyn Detector>,
+    pub(super) fn new(detector: Arc<dyn Detector>, secret: Secret) -> Self {
+        Self { detectors: vec![detector], fields: Vec::new(), secret }
+    }
+
+    pub(super) fn with(
+        mut self,
         patterns: &[String],
         fields: &[String],
-        secret: Secret,
     ) -> Result<Self, SetupError> {
-        let mut detectors = vec![detector];
         for pattern in patterns {
             let regex = Regex::new(pattern)
                 .map_err(|error| SetupError::new(error.to_string()).at("[privacy] patterns"))?;
-            detectors.push(Arc::new(Pattern(regex)));
+            self.detectors.push(Arc::new(Pattern(regex)));
         }
-        let fields = fields.iter().map(|field| parse_field(field)).collect::<Result<_, _>>()?;
-        Ok(Self { detectors, fields, secret })
+        self.fields = fields.iter().map(|field| parse_field(field)).collect::<Result<_, _>>()?;
+        Ok(self)
     }
 
     pub(super) fn add(&mut self, detector: Arc<dyn Detector>) {
