@@ -13,6 +13,7 @@ pub use signal::signal;
 /// Why a command could not run. Its text is written for the user.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
+// A package has the README beside its manifest, and the workspace one folder up.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;
