@@ -15,7 +15,7 @@ use valite_core::{
 use valite_graders::detect;
 use valite_judge::{
     BothOrders, JudgeError, Pair, Preference, Vote, Voter,
-    calibration::{Calibration, Options, Plan},
+    calibration::{Calibration, CalibrationOptions, PreparedCalibration},
 };
 use valite_providers::recorded::Recorded;
 
@@ -44,7 +44,7 @@ async fn calibrate(rule: Rule) -> Result<Calibration, Box<dyn Error>> {
         .judge(BothOrders::new(rule))
         .replay(settings)
         .build()?;
-    Ok(Plan::new(&engine, Options::default()).await?.run().await?)
+    Ok(PreparedCalibration::new(&engine, CalibrationOptions::default()).await?.run().await?)
 }
 
 fn calls(opening: &str) -> Vec<Call> {

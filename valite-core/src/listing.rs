@@ -23,7 +23,7 @@ pub enum Text {
 /// One call of a [`Listing`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Listed {
+pub struct ListedCall {
     /// The log's own id.
     pub id: Option<String>,
     /// Its callsite.
@@ -69,23 +69,23 @@ pub struct Listing<'a> {
 
 impl Engine {
     /// Lists the calls that pass `filter`.
-    pub fn list<'a>(&'a self, filter: &'a Filter, text: Text) -> Listing<'a> {
+    pub fn list_calls<'a>(&'a self, filter: &'a Filter, text: Text) -> Listing<'a> {
         Listing { engine: self, scan: self.calls(filter), text, blocked: BTreeMap::new() }
     }
 }
 
 impl Listing<'_> {
     /// The next call, or `None` at the end.
-    pub async fn next(&mut self) -> Result<Option<Listed>, EngineError> {
+    pub async fn next(&mut self) -> Result<Option<ListedCall>, EngineError> {
         while let Some(Captured { call, prompt, callsite, .. }) = self.scan.next().await? {
             let cost = self.engine.pricing().captured_cost(&call, &prompt);
             if self.text == Text::AsCaptured {
-                return Ok(Some(Listed::new(call, prompt, callsite, cost)));
+                return Ok(Some(ListedCall::new(call, prompt, callsite, cost)));
             }
             match self.engine.privacy().clear_quoted(call, Timestamp::now()) {
                 Ok((call, quoter)) => {
                     let callsite = quoter.quote(&callsite).text;
-                    return Ok(Some(Listed::new(
+                    return Ok(Some(ListedCall::new(
                         call.call().clone(),
                         call.prompt(),
                         callsite,
@@ -113,7 +113,7 @@ impl Listing<'_> {
     }
 }
 
-impl Listed {
+impl ListedCall {
     fn new(call: Call, prompt: Prompt, callsite: String, cost_usd: Option<Money>) -> Self {
         let owned = |message: &Message| PlainMessage {
             role: message.role,

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::rate::{self, Rate};
-use crate::{Difference, Interval, paired};
+use crate::{Difference, Interval, Measure, paired};
 
 /// A verdict on a pair of answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ pub enum Label {
 impl Label {
     /// The same verdict with the answers' names exchanged.
     #[must_use]
-    pub fn mirrored(self) -> Self {
+    pub fn swapped(self) -> Self {
         match self {
             Self::A => Self::B,
             Self::B => Self::A,
@@ -64,7 +64,7 @@ pub struct Votes {
 impl Votes {
     /// From votes as a judge gives them, where `A` is whichever answer was shown first.
     pub fn by_position(forward: Label, swapped: Label) -> Self {
-        Self { forward, swapped: swapped.mirrored() }
+        Self { forward, swapped: swapped.swapped() }
     }
 
     /// Whether the order made no difference.
@@ -75,22 +75,6 @@ impl Votes {
     /// The verdict of both orders, or a tie if they disagree.
     pub fn combined(self) -> Label {
         if self.agree() { self.forward } else { Label::Tie }
-    }
-}
-
-/// A measure and its 95% interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Measure {
-    /// The observed value.
-    pub estimate: f64,
-    /// The values that the data cannot rule out.
-    pub interval: Interval,
-}
-
-impl Measure {
-    /// Whether the data rule out 0. For a bias, this is the cue to warn.
-    pub fn excludes_zero(self) -> bool {
-        !self.interval.contains(0.0)
     }
 }
 
@@ -125,7 +109,7 @@ pub fn swap_agreement(pairs: &[Votes]) -> Result<Option<Rate>> {
 /// a judge that always picks the first, 0 for a fair one. `None` if there are no pairs.
 pub fn position_bias(pairs: &[Votes], seed: u64) -> Result<Option<Measure>> {
     let lean = |votes: &Votes| {
-        Difference::mean(&[votes.forward.mirrored(), votes.swapped].map(Label::difference))
+        Difference::mean(&[votes.forward.swapped(), votes.swapped].map(Label::difference))
     };
     mean_difference(&pairs.iter().map(lean).collect::<Result<Vec<_>>>()?, seed)
 }
@@ -160,10 +144,10 @@ pub fn verbosity_preference(pairs: &[Labelled]) -> Result<Option<Measure>> {
     let overruled_towards = |side: fn(Label) -> Label| {
         share(pairs.iter().filter_map(|pair| {
             let favoured = side(pair.longer()?);
-            (pair.human == favoured.mirrored()).then_some(pair.judge == favoured)
+            (pair.human == favoured.swapped()).then_some(pair.judge == favoured)
         }))
     };
-    let rates = overruled_towards(|longer| longer)?.zip(overruled_towards(Label::mirrored)?);
+    let rates = overruled_towards(|longer| longer)?.zip(overruled_towards(Label::swapped)?);
     Ok(rates.map(|(longer, shorter)| {
         let below = |rate: Rate| rate.estimate - rate.interval.lower;
         let above = |rate: Rate| rate.interval.upper - rate.estimate;

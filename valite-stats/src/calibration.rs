@@ -6,7 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::agreement::{self, Label, Measure, Votes};
+use crate::Measure;
+use crate::agreement::{self, Label, Votes};
 use crate::error::Result;
 
 /// With fewer judged pairs than this, a calibration cannot pass.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, non_negative, part_of, within};
-use crate::{Interval, Verdict, mean, rate};
+use crate::{Interval, Measure, Verdict, mean, rate};
 
 /// The cost of one accepted task. The default is an unknown cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,19 +41,11 @@ pub fn cheaper(candidate: &PerAccepted, baseline: &PerAccepted) -> Verdict {
     )
 }
 
-/// What one model costs for each dollar that another does.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ratio {
-    /// The one's total over the other's.
-    pub estimate: f64,
-    /// Its approximate 95% interval.
-    pub interval: Interval,
-}
-
-/// The ratio of total costs, from the `(candidate, baseline)` costs of at least two sampled tasks.
+/// What the candidate costs for each dollar that the baseline does, with an approximate interval,
+/// from the `(candidate, baseline)` costs of at least two sampled tasks.
 ///
 /// Both costs follow a task's size, so pairing them gives a far narrower interval than two means.
-pub fn ratio(costs: &[(f64, f64)]) -> Result<Ratio> {
+pub fn ratio(costs: &[(f64, f64)]) -> Result<Measure> {
     let total = |of: fn(&(f64, f64)) -> f64| {
         costs.iter().map(|pair| non_negative("a cost", of(pair))).sum::<Result<f64>>()
     };
@@ -66,5 +58,5 @@ pub fn ratio(costs: &[(f64, f64)]) -> Result<Ratio> {
     let Interval { lower, upper } = mean::interval(&errors)?;
     let half = (upper - lower) / 2.0;
     let interval = Interval { lower: (estimate - half).max(0.0), upper: estimate + half };
-    Ok(Ratio { estimate, interval })
+    Ok(Measure { estimate, interval })
 }

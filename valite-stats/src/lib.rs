@@ -35,4 +35,4 @@ mod verdict;
 
 pub use difference::Difference;
 pub use error::{Error, Result};
-pub use verdict::{ALPHA, Interval, Verdict};
+pub use verdict::{ALPHA, Interval, Measure, Verdict};

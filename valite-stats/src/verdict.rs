@@ -48,6 +48,22 @@ impl From<Interval> for [f64; 2] {
     }
 }
 
+/// A measure and its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    /// The observed value.
+    pub estimate: f64,
+    /// The values that the data cannot rule out.
+    pub interval: Interval,
+}
+
+impl Measure {
+    /// Whether the data rule out 0. For a bias, this is the cue to warn.
+    pub fn excludes_zero(self) -> bool {
+        !self.interval.contains(0.0)
+    }
+}
+
 /// The answer of a gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

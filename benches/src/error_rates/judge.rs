@@ -24,9 +24,9 @@ impl Judge {
             (Self::AlwaysTie, _) => Label::Tie,
             (Self::AlwaysFirst, _) => first,
             (Self::PrefersLonger, _) => longer,
-            (Self::PrefersShorter, _) => longer.mirrored(),
+            (Self::PrefersShorter, _) => longer.swapped(),
             (Self::Right(chance), Some(better)) if rng.random_bool(chance) => better,
-            (Self::Right(_), Some(better)) => better.mirrored(),
+            (Self::Right(_), Some(better)) => better.swapped(),
             (Self::Right(_), None) => either(rng),
         };
         Votes { forward: vote(Label::A), swapped: vote(Label::B) }

@@ -70,7 +70,7 @@ impl fmt::Display for Proposal {
 impl Engine {
     /// The routing plan of the replay `run`, as it stands.
     pub async fn propose_plan(&self, run: &str) -> Result<Proposal, EngineError> {
-        let replay = self.run(run).await?;
+        let replay = self.past_replay(run).await?;
         if replay.plan.tested.is_empty() {
             let message =
                 format!("the plan of run {run} moves nothing, so there is nothing to check");

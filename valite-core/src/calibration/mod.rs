@@ -13,25 +13,19 @@ pub use standing::Standing;
 use crate::{
     Engine,
     engine::{EngineError, records},
-    store::StoreError,
 };
 
 const CALIBRATIONS: &str = "calibration";
 
 impl Engine {
     /// The newest result of the calibration with this id.
-    pub async fn calibration(&self, id: &str) -> Result<Option<Calibration>, EngineError> {
-        let latest = records::latest(self.store(), CALIBRATIONS, id).await?;
-        Ok(latest.map(|(_, calibration)| calibration))
+    pub async fn calibration(&self, id: &str) -> Result<Calibration, EngineError> {
+        records::named(self.store(), CALIBRATIONS, id).await
     }
 
     /// Every calibration, oldest first.
     pub async fn calibrations(&self) -> Result<Vec<Calibration>, EngineError> {
-        let records = self.store().list(CALIBRATIONS).await?;
-        let read = records.iter().map(|record| serde_json::from_str(&record.body));
-        let mut all: Vec<Calibration> = read.collect::<Result<_, _>>().map_err(StoreError::from)?;
-        all.sort_by_key(|calibration| calibration.time);
-        Ok(all)
+        Ok(records::newest_of_each(self.store(), CALIBRATIONS, |it: &Calibration| it.time).await?)
     }
 
     /// Stores a calibration. It cannot be erased, so its warnings must quote no reply.

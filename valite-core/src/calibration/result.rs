@@ -1,7 +1,7 @@
 //! The results of `calibrate`. They hold no captured text.
 
 use serde::{Deserialize, Serialize};
-use valite_stats::{Verdict, agreement::Measure, rate::Rate};
+use valite_stats::{Measure, Verdict, rate::Rate};
 
 use crate::{Money, Timestamp, Warning, runner::Halt};
 

@@ -94,8 +94,7 @@ impl Engine {
     /// A hash, since the name of a callsite comes from the logs and a record cannot be erased.
     fn series(&self, judge: &str, version: &str, callsite: Option<&str>) -> String {
         // The criteria are part of a pairwise judge's prompt.
-        let criteria =
-            self.replay_settings(callsite).criteria.filter(|_| self.judge(judge).is_ok());
+        let criteria = self.replay_config(callsite).criteria.filter(|_| self.judge(judge).is_ok());
         Digest::of(serde_json::json!([judge, version, callsite, criteria]).to_string()).to_string()
     }
 }

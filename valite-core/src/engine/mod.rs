@@ -4,7 +4,7 @@ mod builder;
 mod config;
 mod error;
 mod monitor;
-pub mod records;
+pub(crate) mod records;
 mod scan;
 
 use std::{collections::BTreeMap, fmt, sync::Arc};
@@ -119,7 +119,7 @@ impl Engine {
     }
 
     /// The settings in force at a callsite, or with `None` those of `[replay]`.
-    pub fn replay_settings(&self, callsite: Option<&str>) -> ReplayConfig {
+    pub fn replay_config(&self, callsite: Option<&str>) -> ReplayConfig {
         let Parts { replay, callsites, .. } = &*self.parts;
         let own = callsite.and_then(|name| callsites.get(name));
         own.map_or_else(|| replay.clone(), |own| replay.overridden_by(own))

@@ -2,13 +2,14 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::EngineError;
 use crate::{
-    Store,
+    SetupError, Store, Timestamp,
     store::{Record, StoreError},
 };
 
 /// The newest value of a series, with its version.
-pub async fn latest<T: DeserializeOwned>(
+pub(crate) async fn latest<T: DeserializeOwned>(
     store: &dyn Store,
     kind: &str,
     name: &str,
@@ -17,18 +18,45 @@ pub async fn latest<T: DeserializeOwned>(
     Ok(Some((record.version, serde_json::from_str(&record.body)?)))
 }
 
+/// The newest value of the series that a user asks for. The error suggests the nearest name.
+pub(crate) async fn named<T: DeserializeOwned>(
+    store: &dyn Store,
+    kind: &str,
+    name: &str,
+) -> Result<T, EngineError> {
+    if let Some((_, value)) = latest(store, kind, name).await? {
+        return Ok(value);
+    }
+    let known = store.list(kind).await?;
+    Err(SetupError::unknown(kind, name, known.iter().map(|record| record.name.as_str())).into())
+}
+
+/// The newest value of each series of a kind, in the order of their `time`.
+pub(crate) async fn newest_of_each<T: DeserializeOwned>(
+    store: &dyn Store,
+    kind: &str,
+    time: fn(&T) -> Timestamp,
+) -> Result<Vec<T>, StoreError> {
+    let mut values = read(&store.list(kind).await?)?;
+    values.sort_by_key(time);
+    Ok(values)
+}
+
 /// Every value of a series, oldest first.
-pub async fn all<T: DeserializeOwned>(
+pub(crate) async fn all<T: DeserializeOwned>(
     store: &dyn Store,
     kind: &str,
     name: &str,
 ) -> Result<Vec<T>, StoreError> {
-    let records = store.history(kind, name, 0, u32::MAX).await?;
+    read(&store.history(kind, name, 0, u32::MAX).await?)
+}
+
+fn read<T: DeserializeOwned>(records: &[Record]) -> Result<Vec<T>, StoreError> {
     records.iter().map(|record| Ok(serde_json::from_str(&record.body)?)).collect()
 }
 
 /// Adds a value to the end of a series, whoever else is adding to it, and returns its version.
-pub async fn push<T: Serialize + Sync>(
+pub(crate) async fn push<T: Serialize + Sync>(
     store: &dyn Store,
     kind: &str,
     name: &str,

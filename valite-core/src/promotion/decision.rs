@@ -135,7 +135,7 @@ impl Engine {
             );
             return refuse("another_plan", message);
         };
-        let replay = self.run(run).await?;
+        let replay = self.past_replay(run).await?;
         if Proposal::of_plan(&replay) != check.proposal {
             let message =
                 format!("the plan of run {run} has changed since check {id}; check it again");

@@ -2,7 +2,7 @@
 
 use valite_stats::screen;
 
-use super::{Measure, Screening, trial::Trial};
+use super::{QualityMethod, Screening, trial::Trial};
 use crate::{
     Finish, Reply,
     calibration::{JudgeKind, Standing},
@@ -66,7 +66,7 @@ fn proxy_is_blind(trial: &Trial, row: &Screening) -> bool {
         it.baseline_grades.first().filter(|_| differs).map(|graded| graded.score)
     });
     let (differing, total) = (overlaps.clone().count() as f64, overlaps.sum::<f64>());
-    row.quality.method == Measure::F1
+    row.quality.method == QualityMethod::F1
         && differing * 2.0 > row.calls as f64
         && total <= row.quality.margin * differing
 }

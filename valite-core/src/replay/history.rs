@@ -147,21 +147,13 @@ fn fingerprint(engine: &Engine, methods: &Methods, filter: &Filter) -> Digest {
 
 impl Engine {
     /// The newest result of every replay, oldest first.
-    pub async fn runs(&self) -> Result<Vec<Replay>, EngineError> {
-        let records = self.store().list(RUNS).await?;
-        let runs = records.iter().map(|record| serde_json::from_str(&record.body));
-        let mut runs: Vec<Replay> = runs.collect::<Result<_, _>>().map_err(StoreError::from)?;
-        runs.sort_by_key(|run| run.time);
-        Ok(runs)
+    pub async fn past_replays(&self) -> Result<Vec<Replay>, EngineError> {
+        Ok(records::newest_of_each(self.store(), RUNS, |it: &Replay| it.time).await?)
     }
 
     /// The newest result of the replay with this id.
-    pub async fn run(&self, id: &str) -> Result<Replay, EngineError> {
-        if let Some((_, run)) = records::latest(self.store(), RUNS, id).await? {
-            return Ok(run);
-        }
-        let known = self.store().list(RUNS).await?;
-        Err(SetupError::unknown("run", id, known.iter().map(|record| record.name.as_str())).into())
+    pub async fn past_replay(&self, id: &str) -> Result<Replay, EngineError> {
+        records::named(self.store(), RUNS, id).await
     }
 
     pub(super) async fn keep_replay(&self, replay: &Replay) -> Result<(), StoreError> {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::Measure;
+use super::QualityMethod;
 use crate::{Engine, Grader, Judge, Provider, SetupError, engine::ReplayConfig};
 
 /// How candidates are tried at a callsite.
@@ -66,11 +66,11 @@ impl Method {
         })
     }
 
-    pub(super) fn measure(&self) -> Measure {
+    pub(super) fn measure(&self) -> QualityMethod {
         match self.scorer {
-            Scorer::Judge(_) => Measure::Judge,
-            Scorer::Graders => Measure::Graders,
-            Scorer::Proxy(_) => Measure::F1,
+            Scorer::Judge(_) => QualityMethod::Judge,
+            Scorer::Graders => QualityMethod::Graders,
+            Scorer::Proxy(_) => QualityMethod::F1,
         }
     }
 

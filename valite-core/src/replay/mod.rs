@@ -22,7 +22,7 @@ mod warnings;
 use std::{collections::HashSet, fmt, sync::Arc};
 
 pub use plan::{Plan, Tested};
-pub use result::{Cost, Measure, NextStep, Quality, Replay, Screening, Verdict};
+pub use result::{Cost, NextStep, Quality, QualityMethod, Replay, Screening, Verdict};
 
 use self::{
     history::{History, Start},

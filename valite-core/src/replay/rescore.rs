@@ -29,7 +29,7 @@ impl Engine {
 
     /// Finds the sample of the replay `run` in the logs, and its replies in the journal.
     pub async fn prepare_rescore(&self, run: &str) -> Result<PreparedReplay, EngineError> {
-        let original = self.run(run).await?;
+        let original = self.past_replay(run).await?;
         let (filter, methods) = (original.filter.clone(), Methods::new(self)?);
         let (history, start) = History::rescoring(self, &methods, &original).await?;
         let triage = self.triage(&filter).await?;

@@ -123,7 +123,7 @@ pub struct NextStep {
 #[non_exhaustive]
 pub struct Quality {
     /// What measured it.
-    pub method: Measure,
+    pub method: QualityMethod,
     /// The judge and the graders, each with its version.
     pub measured_by: BTreeMap<String, String>,
     /// Whether the incumbent answered afresh, and not only in the logs.
@@ -137,13 +137,13 @@ pub struct Quality {
     /// The calls that the candidate answered better.
     pub wins: u64,
     /// Those that neither answered better. A proxy cannot tell better from worse, so under
-    /// [`Measure::F1`] every compliant answer is counted here.
+    /// [`QualityMethod::F1`] every compliant answer is counted here.
     pub ties: u64,
     /// Those that it answered worse.
     pub losses: u64,
     /// Those for which both answers were unusable.
     pub bad: u64,
-    /// The mean overlap with the captured answers, under [`Measure::F1`].
+    /// The mean overlap with the captured answers, under [`QualityMethod::F1`].
     pub mean_f1: Option<f64>,
 }
 
@@ -151,7 +151,7 @@ pub struct Quality {
 impl Default for Quality {
     fn default() -> Self {
         Self {
-            method: Measure::default(),
+            method: QualityMethod::default(),
             measured_by: BTreeMap::new(),
             control: false,
             difference: None,
@@ -169,7 +169,7 @@ impl Default for Quality {
 /// What quality is measured by.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Measure {
+pub enum QualityMethod {
     /// A pairwise judge, after any graders.
     Judge,
     /// Graders alone.

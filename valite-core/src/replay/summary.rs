@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use valite_stats::screen;
 
 use super::{
-    Cost, Measure, Quality, Screening,
+    Cost, Quality, QualityMethod, Screening,
     assess::{Assessment, Checked, LIMIT_TOO_LOW, TIMED_OUT},
     method::Method,
     trial::Trial,
@@ -86,7 +86,7 @@ fn count_outcomes(trial: &Trial, row: &mut Screening) {
         let known = calls.iter().filter(|call| call.score.outcome != Outcome::Unanswered);
         mean(known.map(|call| call.score.difference.lo()))
     }));
-    if row.quality.method == Measure::F1 {
+    if row.quality.method == QualityMethod::F1 {
         let overlaps = answered(trial).filter_map(|(.., answer)| answer.grades.first());
         row.quality.mean_f1 = mean(overlaps.map(|graded| graded.score));
     }

@@ -6,7 +6,8 @@ use valite_stats::{
 };
 
 use super::{
-    Measure, NextStep, Screening, Verdict, assess::LIMIT_TOO_LOW, doubts, lane::Trust, trial::Trial,
+    NextStep, QualityMethod, Screening, Verdict, assess::LIMIT_TOO_LOW, doubts, lane::Trust,
+    trial::Trial,
 };
 use crate::{engine::EngineError, runner::Cause};
 
@@ -128,7 +129,7 @@ fn settle(trial: &Trial, row: &Screening) -> Result<NextStep, EngineError> {
             let advice = format!("about {more} more conversations{cost} would settle it: {how}");
             NextStep { advice, items: Some(items), cost_usd }
         }
-        None if row.quality.method == Measure::F1 && !row.quality.control => {
+        None if row.quality.method == QualityMethod::F1 && !row.quality.control => {
             advise("token overlap cannot settle this: set `judge`, `graders` or `incumbent`")
         }
         None if trial.items.len() < fewest => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
-use super::{Check, Listed, Report, outline::Outline};
+use super::{Check, ListedRun, Report, outline::Outline};
 use crate::{
     Engine, SetupError, Warning,
     engine::EngineError,
@@ -16,9 +16,9 @@ use crate::{
 #[non_exhaustive]
 pub struct Comparison {
     /// The first run.
-    pub before: Listed,
+    pub before: ListedRun,
     /// The second.
-    pub after: Listed,
+    pub after: ListedRun,
     /// The headline figures and the terms that differ.
     pub differences: Vec<Difference>,
     /// Each verdict of either run, those that changed first.
@@ -72,7 +72,7 @@ pub struct ItemChanges {
 impl Comparison {
     /// Compares two reports, which must be of the same kind.
     pub fn new(before: &Report, after: &Report) -> Result<Self, SetupError> {
-        let (first, second) = (Listed::from(&before.subject), Listed::from(&after.subject));
+        let (first, second) = (ListedRun::from(&before.subject), ListedRun::from(&after.subject));
         if first.kind != second.kind {
             return Err(SetupError::new(format!(
                 "{} {} cannot be compared with {} {}; choose two of one kind from `valite runs`",

@@ -31,7 +31,7 @@ pub use self::{
     markdown::markdown,
     outline::Check,
     rows::{csv, jsonl},
-    runs::{Listed, Runs},
+    runs::{ListedRun, Runs},
     subject::{Kind, Promotion, Subject},
 };
 use crate::{
@@ -93,7 +93,7 @@ impl Report {
 
 impl Engine {
     /// The report of the replay, evaluation, calibration or promotion with this id, or with `None`
-    /// of the newest of [`Engine::list_runs`].
+    /// of the newest of [`Engine::runs`].
     pub async fn report(&self, id: Option<&str>) -> Result<Report, EngineError> {
         let subject = self.subject(id).await?;
         let evidence = self.evidence(subject.grounds().id()).await?;

@@ -10,7 +10,7 @@ use crate::{Engine, Money, Timestamp, Warning, engine::EngineError};
 #[non_exhaustive]
 pub struct Runs {
     /// The runs, oldest first.
-    pub runs: Vec<Listed>,
+    pub runs: Vec<ListedRun>,
     /// What to know.
     pub warnings: Vec<Warning>,
 }
@@ -18,7 +18,7 @@ pub struct Runs {
 /// A run in brief.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Listed {
+pub struct ListedRun {
     /// Its id.
     pub run: String,
     /// What it is.
@@ -35,7 +35,7 @@ pub struct Listed {
     pub summary: String,
 }
 
-impl From<&Subject> for Listed {
+impl From<&Subject> for ListedRun {
     fn from(subject: &Subject) -> Self {
         Self {
             run: subject.id().to_owned(),
@@ -54,8 +54,8 @@ impl From<&Subject> for Listed {
 
 impl Engine {
     /// Lists the replays, evaluations and calibrations.
-    pub async fn list_runs(&self) -> Result<Runs, EngineError> {
-        let runs = self.subjects().await?.iter().map(Listed::from).collect();
+    pub async fn runs(&self) -> Result<Runs, EngineError> {
+        let runs = self.subjects().await?.iter().map(ListedRun::from).collect();
         Ok(Runs { runs, warnings: Vec::new() })
     }
 }

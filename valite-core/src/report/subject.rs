@@ -182,7 +182,8 @@ impl Promotion {
 impl Engine {
     /// Every replay, evaluation and calibration, oldest first.
     pub(super) async fn subjects(&self) -> Result<Vec<Subject>, EngineError> {
-        let mut all: Vec<Subject> = self.runs().await?.into_iter().map(Into::into).collect();
+        let mut all: Vec<Subject> =
+            self.past_replays().await?.into_iter().map(Into::into).collect();
         all.extend(self.evaluations().await?.into_iter().map(Into::into));
         all.extend(self.calibrations().await?.into_iter().map(Into::into));
         all.sort_by_key(Subject::time);

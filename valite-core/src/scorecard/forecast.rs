@@ -17,7 +17,7 @@ use crate::{
 /// The dry run of an evaluation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Forecast {
+pub struct EvaluationDryRun {
     /// The id that the evaluation would have.
     pub evaluation: String,
     /// The hash of the thresholds and of the graders' versions.
@@ -31,7 +31,10 @@ pub struct Forecast {
 
 impl Engine {
     /// Works out what [`Engine::evaluate`] would take. Nothing is sent.
-    pub async fn forecast(&self, request: &EvaluationRequest) -> Result<Forecast, EngineError> {
+    pub async fn estimate_evaluation(
+        &self,
+        request: &EvaluationRequest,
+    ) -> Result<EvaluationDryRun, EngineError> {
         let plan = Plan::new(self, request).await?;
         let session = plan.session(self).await?;
         let mut work = self.work(&plan, &session)?;
@@ -55,7 +58,12 @@ impl Engine {
             );
             work.warnings.push(Warning::new("over_budget", message));
         }
-        Ok(Forecast { evaluation: plan.id, thresholds_hash: plan.thresholds_hash, gates, work })
+        Ok(EvaluationDryRun {
+            evaluation: plan.id,
+            thresholds_hash: plan.thresholds_hash,
+            gates,
+            work,
+        })
     }
 
     fn work(&self, plan: &Plan, session: &Session) -> Result<DryRun, EngineError> {

@@ -39,36 +39,27 @@ pub use evaluation::{
     Baseline, Coverage, DatasetUsed, Evaluation, FailedItem, GraderKind, GraderUsed, Slice,
     SliceKind,
 };
-pub use forecast::Forecast;
+pub use forecast::EvaluationDryRun;
 pub use gate::{Figure, Gate};
 pub use measures::{Cost, Latency, Measures, Operations, Pairwise, Summary};
 pub use run::EvaluationRequest;
 
 use crate::{
-    Engine, SetupError,
+    Engine,
     engine::{EngineError, records},
-    store::StoreError,
 };
 
 /// The kind of record that holds an [`Evaluation`], under its id.
-pub const EVALUATIONS: &str = "evaluation";
+const EVALUATIONS: &str = "evaluation";
 
 impl Engine {
     /// The evaluation with this id, as its latest run left it.
     pub async fn evaluation(&self, id: &str) -> Result<Evaluation, EngineError> {
-        if let Some((_, evaluation)) = records::latest(self.store(), EVALUATIONS, id).await? {
-            return Ok(evaluation);
-        }
-        let known = self.store().list(EVALUATIONS).await?;
-        Err(SetupError::unknown("evaluation", id, known.iter().map(|it| it.name.as_str())).into())
+        records::named(self.store(), EVALUATIONS, id).await
     }
 
     /// Every evaluation, oldest first.
     pub async fn evaluations(&self) -> Result<Vec<Evaluation>, EngineError> {
-        let records = self.store().list(EVALUATIONS).await?;
-        let read = records.iter().map(|record| serde_json::from_str(&record.body));
-        let mut all: Vec<Evaluation> = read.collect::<Result<_, _>>().map_err(StoreError::from)?;
-        all.sort_by_key(|evaluation| evaluation.time);
-        Ok(all)
+        Ok(records::newest_of_each(self.store(), EVALUATIONS, |it: &Evaluation| it.time).await?)
     }
 }

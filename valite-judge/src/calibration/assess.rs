@@ -5,8 +5,8 @@ use valite_core::{
     calibration::{Agreement, Finding, JudgeKind, Measurements},
 };
 use valite_stats::{
-    Error, Verdict,
-    agreement::{self, Label, Labelled, Measure, Votes},
+    Error, Measure, Verdict,
+    agreement::{self, Label, Labelled, Votes},
     calibration::{self as rule, FEWEST_PAIRS, LEAST_SWAP_AGREEMENT, MOST_ARM_DEVIATION, PROBES},
     scorecard::{DEFAULT_MIN_KAPPA as LEAST_KAPPA, FEWEST_LABELS},
 };

@@ -5,12 +5,12 @@
 //! [`Labels`] it is also compared with people. A rubric is measured against labels alone.
 //!
 //! ```no_run
-//! use valite_judge::calibration::{Options, Plan};
+//! use valite_judge::calibration::{CalibrationOptions, PreparedCalibration};
 //!
 //! # async fn example(engine: valite_core::Engine) -> Result<(), Box<dyn std::error::Error>> {
-//! let plan = Plan::new(&engine, Options::default()).await?;
-//! assert!(plan.warnings().is_empty(), "nothing has been spent yet");
-//! let calibration = plan.run().await?;
+//! let prepared = PreparedCalibration::new(&engine, CalibrationOptions::default()).await?;
+//! assert!(prepared.warnings().is_empty(), "nothing has been spent yet");
+//! let calibration = prepared.run().await?;
 //! # Ok(())
 //! # }
 //! ```
@@ -30,8 +30,8 @@ use std::sync::Arc;
 use valite_core::Filter;
 
 pub use labels::Labels;
-pub use plan::Plan;
-pub use sheet::SheetPlan;
+pub use plan::PreparedCalibration;
+pub use sheet::PreparedSheet;
 pub use valite_core::calibration::{Calibration, Sheet};
 
 use crate::Rubric;
@@ -39,7 +39,7 @@ use crate::Rubric;
 /// What to calibrate, and on what.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Options {
+pub struct CalibrationOptions {
     /// Which calls to sample.
     pub filter: Filter,
     /// How many to take at each callsite: by default 30, or 50 for a sheet.

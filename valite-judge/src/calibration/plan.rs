@@ -10,7 +10,7 @@ use valite_core::{
 };
 
 use super::{
-    Labels, Options, desk,
+    CalibrationOptions, Labels, desk,
     probes::probes,
     trial::{Purpose, Subject, Trial},
 };
@@ -27,7 +27,7 @@ const NO_INCUMBENT: &str = "calibration regenerates calls with the model in use 
 pub(super) const NO_CALLS: &str = "no shortlisted callsite has a call to use; see `valite triage`";
 
 /// A calibration that is ready to run. Making one sends nothing.
-pub struct Plan {
+pub struct PreparedCalibration {
     pub(super) engine: Engine,
     pub(super) id: String,
     pub(super) trials: Vec<Trial>,
@@ -39,10 +39,10 @@ pub struct Plan {
     pub(super) warnings: Vec<Warning>,
 }
 
-impl Plan {
+impl PreparedCalibration {
     /// Samples the logs, clears the labelled items with privacy, and checks the settings.
-    pub async fn new(engine: &Engine, options: Options) -> Result<Self, EngineError> {
-        let Options { filter, sample, rubric, labels } = options;
+    pub async fn new(engine: &Engine, options: CalibrationOptions) -> Result<Self, EngineError> {
+        let CalibrationOptions { filter, sample, rubric, labels } = options;
         let mut plan = Self {
             engine: engine.clone(),
             id: String::new(),
@@ -88,7 +88,7 @@ impl Plan {
         self.warnings.extend(warnings);
         let mut judged = Vec::new();
         for sample in &samples {
-            let settings = self.engine.replay_settings(Some(&sample.callsite.name));
+            let settings = self.engine.replay_config(Some(&sample.callsite.name));
             if let Some(judge) = &settings.judge {
                 judged.push((sample, Subject::Pairwise(self.engine.judge(judge)?), settings));
             }
@@ -132,7 +132,7 @@ impl Plan {
         let (labelled, warnings) = labels.clear(&self.engine, rubric.is_some()).await?;
         self.warnings.extend(warnings);
         for (specimen, label) in labelled {
-            let settings = self.engine.replay_settings(specimen.callsite.as_deref());
+            let settings = self.engine.replay_config(specimen.callsite.as_deref());
             // A callsite that has turned its judge off sends it nothing.
             let subject = match (rubric, settings.judge) {
                 (Some(rubric), _) => rubric.clone(),
@@ -200,8 +200,8 @@ pub(super) async fn sample(
     Ok((samples, triage.warnings))
 }
 
-impl fmt::Debug for Plan {
+impl fmt::Debug for PreparedCalibration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plan").field("id", &self.id).finish_non_exhaustive()
+        f.debug_struct("PreparedCalibration").field("id", &self.id).finish_non_exhaustive()
     }
 }

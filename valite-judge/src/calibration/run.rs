@@ -12,7 +12,7 @@ use valite_core::{
 use valite_stats::Verdict;
 
 use super::{
-    Plan,
+    PreparedCalibration,
     assess::{self, Held},
     desk::{Desk, Notes},
     standings,
@@ -22,7 +22,7 @@ use super::{
 /// A finding, and its own verdict if that is to be stored.
 type Found = (Finding, Option<Verdict>);
 
-impl Plan {
+impl PreparedCalibration {
     /// Works out what [`run`](Self::run) would send and cost. Nothing is sent.
     pub async fn estimate(&self) -> Result<DryRun, EngineError> {
         let (_, Notes { mut unsent, .. }) = self.hold_trials(true).await?;
@@ -84,7 +84,7 @@ impl Plan {
 
     /// Each judge once, that of `[replay]` first.
     fn subjects(&self) -> Vec<&Subject> {
-        let general = self.engine.replay_settings(None).judge;
+        let general = self.engine.replay_config(None).judge;
         let mut subjects: Vec<_> = self.trials.iter().map(|trial| &trial.subject).collect();
         subjects.sort_by_key(|it| (general.as_deref() != Some(it.name()), it.name()));
         subjects.dedup_by_key(|it| it.name().to_owned());

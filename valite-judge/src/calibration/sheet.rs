@@ -14,7 +14,7 @@ use valite_core::{
 use valite_stats::scorecard::FEWEST_LABELS;
 
 use super::{
-    Options,
+    CalibrationOptions,
     desk::{self, Desk, Notes},
     plan::{self, NO_CALLS},
 };
@@ -34,7 +34,7 @@ const NO_RIVAL: &str =
 ///
 /// Each row has a captured answer and a candidate's, as the judge will meet them, or with no
 /// candidates the incumbent's. For a rubric it has one of the two.
-pub struct SheetPlan {
+pub struct PreparedSheet {
     engine: Engine,
     rubric: Option<Arc<Rubric>>,
     rows: Vec<Row>,
@@ -50,16 +50,16 @@ struct Row {
     swapped: bool,
 }
 
-impl SheetPlan {
+impl PreparedSheet {
     /// Samples the logs, and checks the settings.
-    pub async fn new(engine: &Engine, options: Options) -> Result<Self, EngineError> {
-        let Options { filter, sample, rubric, .. } = options;
+    pub async fn new(engine: &Engine, options: CalibrationOptions) -> Result<Self, EngineError> {
+        let CalibrationOptions { filter, sample, rubric, .. } = options;
         let (samples, mut warnings) =
             plan::sample(engine, &filter, sample.unwrap_or(USUAL_ROWS)).await?;
         let mut rows = Vec::new();
         for sample in &samples {
             let callsite = &sample.callsite.name;
-            let settings = engine.replay_settings(Some(callsite));
+            let settings = engine.replay_config(Some(callsite));
             let mut rivals = settings.candidates.iter().cycle();
             for call in sample.calls() {
                 let mut coin = Hasher::new("sheet");
@@ -174,7 +174,7 @@ impl SheetPlan {
 
     fn criteria(&self, specimen: &Specimen) -> String {
         let Some(rubric) = &self.rubric else {
-            let settings = self.engine.replay_settings(specimen.callsite.as_deref());
+            let settings = self.engine.replay_config(specimen.callsite.as_deref());
             return settings.criteria.unwrap_or_default();
         };
         let lines = (rubric.criteria().iter())
@@ -231,8 +231,8 @@ fn cell(mut text: String) -> String {
     text
 }
 
-impl fmt::Debug for SheetPlan {
+impl fmt::Debug for PreparedSheet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SheetPlan").field("rows", &self.rows.len()).finish_non_exhaustive()
+        f.debug_struct("PreparedSheet").field("rows", &self.rows.len()).finish_non_exhaustive()
     }
 }

@@ -4,7 +4,8 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use valite_stats::agreement::{self, Label, Labelled, Measure, Votes};
+use valite_stats::Measure;
+use valite_stats::agreement::{self, Label, Labelled, Votes};
 
 use crate::support::{assert_field, field, shared_file};
 

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use valite_stats::{Verdict, agreement::Measure};
+use valite_stats::{Measure, Verdict};
 
 use super::{Cell, Check, Figure, Outline, Table, list, spent, word};
 use crate::{

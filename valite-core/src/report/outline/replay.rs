@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::{Cell, Check, Estimate, Figure, Outline, Table, list, spent, word};
 use crate::{
     Money,
-    replay::{Measure, Plan, Replay, Screening, Verdict},
+    replay::{Plan, QualityMethod, Replay, Screening, Verdict},
     report::{
         figures::{UNKNOWN, count, interval, milliseconds, or_unknown, percent},
         terminal::Tone,
@@ -145,10 +145,10 @@ fn verdicts(results: &[Screening]) -> Table {
     let row = |result: &Screening| {
         let ((word, tone), counts) = (verdict(result), &result.quality);
         let (method, tally) = match counts.method {
-            Measure::Judge => ("judge", None),
-            Measure::Graders => ("graders", None),
+            QualityMethod::Judge => ("judge", None),
+            QualityMethod::Graders => ("graders", None),
             // A proxy cannot tell a win from a tie.
-            Measure::F1 => ("F1 proxy", counts.mean_f1.map(|f1| format!("mean F1 {f1:.2}"))),
+            QualityMethod::F1 => ("F1 proxy", counts.mean_f1.map(|f1| format!("mean F1 {f1:.2}"))),
         };
         let tally = tally
             .unwrap_or_else(|| format!("{} / {} / {}", counts.wins, counts.ties, counts.losses));
@@ -231,7 +231,9 @@ fn estimate(result: &Screening) -> Estimate {
         verdict: word.to_owned(),
         tone,
         // With no control arm a proxy bounds the difference, and gives no estimate of it.
-        difference: quality.difference.filter(|_| quality.method != Measure::F1 || quality.control),
+        difference: quality
+            .difference
+            .filter(|_| quality.method != QualityMethod::F1 || quality.control),
         interval: quality.interval,
         margin: quality.margin,
         costs: result.cost.incumbent_per_call_usd.zip(result.cost.per_call_usd),

@@ -1,4 +1,4 @@
-use valite_stats::{Verdict, agreement::Measure};
+use valite_stats::{Measure, Verdict};
 
 use super::{Page, Row, Terminal, Tone};
 use crate::{

@@ -1,7 +1,7 @@
 //! The table of calls. Its columns are fixed, since it is printed as the logs are read.
 
 use super::inert;
-use crate::{listing::Listed, report::figures::or_unknown};
+use crate::{listing::ListedCall, report::figures::or_unknown};
 
 /// The first line of the table.
 pub fn heading() -> String {
@@ -9,7 +9,7 @@ pub fn heading() -> String {
 }
 
 /// The line of one call.
-pub fn row(call: &Listed) -> String {
+pub fn row(call: &ListedCall) -> String {
     let answer = match &call.output {
         Some(output) => match output.tool_calls.first() {
             Some(tool) => format!("{}({})", tool.name, tool.arguments),

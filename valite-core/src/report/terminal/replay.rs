@@ -1,7 +1,7 @@
 use super::{Page, Row, Terminal, Tone};
 use crate::{
     Warning,
-    replay::{Measure, Plan, Replay, Screening, Verdict},
+    replay::{Plan, QualityMethod, Replay, Screening, Verdict},
     report::figures::{UNKNOWN, count, interval, milliseconds, or_unknown, percent},
 };
 
@@ -113,9 +113,9 @@ fn row(result: &Screening) -> Row {
         Verdict::Skipped => ("skipped", Tone::Neutral),
     };
     let method = match quality.method {
-        Measure::Judge => "judge",
-        Measure::Graders => "graders",
-        Measure::F1 => "F1 proxy",
+        QualityMethod::Judge => "judge",
+        QualityMethod::Graders => "graders",
+        QualityMethod::F1 => "F1 proxy",
     };
     let thousand = |usd: Option<crate::Money>| {
         or_unknown(usd.map(|usd| (usd * 1000).to_string().replace('$', "")))

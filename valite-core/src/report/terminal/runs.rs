@@ -2,7 +2,7 @@ use super::{Page, Row, Terminal, Tone};
 use crate::{
     Warning,
     report::{
-        Compared, Comparison, ItemChanges, Listed, Runs,
+        Compared, Comparison, ItemChanges, ListedRun, Runs,
         figures::{count, or_unknown},
     },
 };
@@ -12,7 +12,7 @@ impl Terminal for Runs {
         if self.runs.is_empty() {
             return page.text("The state holds no run. Start with `valite replay`.");
         }
-        let row = |it: &Listed| {
+        let row = |it: &ListedRun| {
             let origin = it.rescored_from.as_ref().map(|run| format!(" (rescored from {run})"));
             Row::new([
                 it.run.clone(),

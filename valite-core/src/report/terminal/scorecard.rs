@@ -4,7 +4,7 @@ use super::{Page, Row, Terminal, Tone};
 use crate::{
     Warning,
     report::figures::{UNKNOWN, count, interval, milliseconds, or_unknown, percent},
-    scorecard::{Evaluation, Figure, Forecast, Gate, Measures, Slice, SliceKind},
+    scorecard::{Evaluation, EvaluationDryRun, Figure, Gate, Measures, Slice, SliceKind},
 };
 
 /// A dataset can have thousands of tenants. Those that block come first.
@@ -104,7 +104,7 @@ impl Evaluation {
     }
 }
 
-impl Terminal for Forecast {
+impl Terminal for EvaluationDryRun {
     fn write(&self, page: &mut Page) {
         self.work.write(page);
         let rows = self.gates.iter().map(|gate| {

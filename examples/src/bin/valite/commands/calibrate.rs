@@ -4,7 +4,7 @@ use valite_core::{Engine, SetupError};
 use valite_examples::Failure;
 use valite_judge::{
     Rubric,
-    calibration::{Labels, Options, Plan, SheetPlan},
+    calibration::{CalibrationOptions, Labels, PreparedCalibration, PreparedSheet},
 };
 use valite_providers::import::open_text;
 
@@ -46,7 +46,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
-        let mut options = Options::default();
+        let mut options = CalibrationOptions::default();
         options.labels = self.labels.map(read_labels).transpose()?;
         options.rubric = self.rubric.map(|name| rubric(context, &name)).transpose()?;
         (options.filter, options.sample) = (self.filter.into(), self.sample.map(usize::from));
@@ -54,13 +54,13 @@ impl Args {
         if let Some(path) = self.export_sheet {
             return export(context, &engine, options, path, self.dry_run).await;
         }
-        let plan = Plan::new(&engine, options).await?;
-        context.warn(plan.warnings());
+        let prepared = PreparedCalibration::new(&engine, options).await?;
+        context.warn(prepared.warnings());
         if self.dry_run {
-            context.show(&plan.estimate().await?)?;
+            context.show(&prepared.estimate().await?)?;
             return Ok(Exit::Done);
         }
-        let calibration = plan.run().await?;
+        let calibration = prepared.run().await?;
         context.show(&calibration)?;
         Ok(Exit::gate(calibration.passed).unless(calibration.halt.as_ref()))
     }
@@ -69,7 +69,7 @@ impl Args {
 async fn export(
     context: &Context,
     engine: &Engine,
-    options: Options,
+    options: CalibrationOptions,
     path: PathBuf,
     dry_run: bool,
 ) -> Outcome {
@@ -78,13 +78,13 @@ async fn export(
             format!("{} exists and may hold labels; name a new file", path.display()).into()
         );
     }
-    let plan = SheetPlan::new(engine, options).await?;
-    context.warn(plan.warnings());
+    let prepared = PreparedSheet::new(engine, options).await?;
+    context.warn(prepared.warnings());
     if dry_run {
-        context.show(&plan.estimate().await?)?;
+        context.show(&prepared.estimate().await?)?;
         return Ok(Exit::Done);
     }
-    let (sheet, csv) = plan.run().await?;
+    let (sheet, csv) = prepared.run().await?;
     if let Some(csv) = csv {
         let written = File::create_new(&path).and_then(|mut file| file.write_all(&csv));
         written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;

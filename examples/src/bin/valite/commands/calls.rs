@@ -37,7 +37,7 @@ impl Args {
         };
         let engine = Setup::new(config, store).await?.engine()?.build()?;
         let filter = Filter::from(self.filter);
-        let mut listing = engine.list(&filter, text);
+        let mut listing = engine.list_calls(&filter, text);
         let mut out = BufWriter::new(io::stdout());
         let mut heading = (!context.json).then(calls::heading);
         while let Some(call) = listing.next().await? {

@@ -38,7 +38,7 @@ impl Args {
         let mut request = EvaluationRequest::new(self.alias, self.dataset, self.candidate);
         (request.tenant, request.recorded_baseline) = (self.tenant, self.recorded_baseline);
         let engine = self.sending.engine(context).await?;
-        let forecast = engine.forecast(&request).await?;
+        let forecast = engine.estimate_evaluation(&request).await?;
         if self.dry_run {
             context.show(&forecast)?;
             return Ok(Exit::Done);

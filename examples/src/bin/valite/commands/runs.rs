@@ -10,7 +10,7 @@ pub(crate) struct Runs {}
 
 impl Runs {
     pub(crate) async fn run(self, context: &Context) -> Outcome {
-        context.show(&context.state_engine().await?.list_runs().await?)?;
+        context.show(&context.state_engine().await?.runs().await?)?;
         Ok(Exit::Done)
     }
 }
