@@ -59,7 +59,7 @@ pub struct Estimate {
 impl Estimate {
     /// The same work, where it will probably not be needed.
     #[must_use]
-    pub fn unlikely(self) -> Self {
+    pub(crate) fn unlikely(self) -> Self {
         Self { expected: Effort::default(), ..self }
     }
 }
@@ -74,6 +74,7 @@ impl AddAssign for Estimate {
 /// Why a model is asked.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Purpose {
     /// It is on trial.
     Candidate,
@@ -167,7 +168,12 @@ impl Tariff {
     }
 
     /// So many `opinions`, each of `prompt` with two answers like `captured`.
-    pub fn opinions(&self, opinions: u64, prompt: &Prompt, captured: Option<&Reply>) -> Estimate {
+    pub(crate) fn opinions(
+        &self,
+        opinions: u64,
+        prompt: &Prompt,
+        captured: Option<&Reply>,
+    ) -> Estimate {
         let usual = usage(prompt, captured);
         let visible = usual.output_tokens.saturating_sub(usual.reasoning_tokens);
         let read = BRIEF_TOKENS + usual.input_tokens + 2 * visible;

@@ -18,6 +18,7 @@ pub trait Eval: Send + Sync {
 
 /// One run of an [`Eval`].
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Run<'a> {
     /// What is measured.
     pub side: Side,
@@ -26,6 +27,13 @@ pub struct Run<'a> {
     /// The plan to apply, as JSON. Its `routes` map callsites or aliases to models, and are empty
     /// for the baseline.
     pub plan: &'a str,
+}
+
+impl<'a> Run<'a> {
+    /// The run with this `number` on one `side`, for trying an [`Eval`] outside the engine.
+    pub fn new(side: Side, number: u32, plan: &'a str) -> Self {
+        Self { side, number, plan }
+    }
 }
 
 /// The two things that a bar compares.
@@ -50,6 +58,7 @@ impl Side {
 /// Why a run has no score.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize, thiserror::Error)]
 #[error("{reason}")]
+#[non_exhaustive]
 pub struct Incomplete {
     /// What happened. It is kept for good, so it quotes nothing that the run printed.
     pub reason: String,
@@ -62,5 +71,11 @@ impl Incomplete {
     /// A run that ended for this reason.
     pub fn new(reason: impl Into<String>) -> Self {
         Self { reason: reason.into(), detail: String::new() }
+    }
+
+    /// Adds the run's last words.
+    #[must_use]
+    pub fn with_detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
     }
 }

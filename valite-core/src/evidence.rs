@@ -67,6 +67,7 @@ pub enum Outcome {
 
 /// Why an item did not go well.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Reason {
     /// What items are grouped by. It holds no captured text.
     pub kind: String,
@@ -112,6 +113,7 @@ impl Answer {
 
 /// One grader's opinion of one answer.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Graded {
     /// The grader's name.
     pub grader: String,

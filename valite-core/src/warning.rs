@@ -2,6 +2,7 @@ use serde::{Deserialize, Serialize};
 
 /// Something that the reader of a result should know, with the next step.
 #[derive(Clone, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[non_exhaustive]
 pub struct Warning {
     /// A stable name in snake case, for programs.
     pub code: String,

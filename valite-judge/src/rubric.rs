@@ -23,6 +23,7 @@ faults and 5 has none. Length and confidence of tone count for nothing.";
 /// A `[rubrics.NAME]` section of the config.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct RubricConfig {
     /// The model that scores, as the config names it.
     pub model: String,
@@ -30,9 +31,29 @@ pub struct RubricConfig {
     pub criteria: BTreeMap<String, Criterion>,
 }
 
+impl RubricConfig {
+    /// A rubric that `model` scores by. It needs at least one criterion.
+    pub fn new(model: impl Into<String>) -> Self {
+        Self { model: model.into(), criteria: BTreeMap::new() }
+    }
+
+    /// Adds a criterion: what a good answer does, and the lowest score from 1 to 5 that passes.
+    #[must_use]
+    pub fn with_criterion(
+        mut self,
+        name: impl Into<String>,
+        description: impl Into<String>,
+        minimum: u8,
+    ) -> Self {
+        self.criteria.insert(name.into(), Criterion { description: description.into(), minimum });
+        self
+    }
+}
+
 /// One thing that an answer is scored on.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Criterion {
     /// What a good answer does, in the user's words.
     pub description: String,
@@ -42,6 +63,7 @@ pub struct Criterion {
 
 /// A rubric judge's opinion of one answer.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct RubricScores {
     /// A score from 1 to 5 for every criterion, by name.
     pub scores: BTreeMap<String, u8>,

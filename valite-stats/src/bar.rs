@@ -67,6 +67,7 @@ pub enum Flag {
 
 /// A frozen baseline, in the metric's own units.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Bar {
     /// The scores of the baseline's complete runs.
     pub scores: Vec<f64>,
@@ -88,6 +89,7 @@ pub struct Bar {
 
 /// A candidate's result against a [`Bar`], in the metric's own units.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Check {
     /// Whether the candidate is within the margin.
     pub verdict: Verdict,

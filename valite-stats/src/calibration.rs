@@ -76,6 +76,7 @@ pub enum Outcome {
 
 /// What a calibration found.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Calibration {
     /// Whether the judge may screen.
     pub outcome: Outcome,

@@ -31,6 +31,7 @@ const DRAWS_PER_CANDIDATE: usize = 400;
 
 /// How the candidate compares with the incumbent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The mean of the items' midpoints; `None` if there are no items.
     pub mean: Option<f64>,

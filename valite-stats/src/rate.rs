@@ -23,6 +23,7 @@ const MOST_TRIALS: u64 = 10_000_000_000;
 
 /// An observed share, with its interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Rate {
     /// The trials that succeeded.
     pub successes: u64,

@@ -17,7 +17,8 @@ const EMAIL: &str = "planted@corp.io";
 const SIGNATURE: &str = "AA/4111111111111111/AA";
 
 fn privacy() -> Privacy {
-    let config = PrivacyConfig { allow_attachments: true, ..PrivacyConfig::default() };
+    let mut config = PrivacyConfig::default();
+    config.allow_attachments = true;
     Privacy::new(config, BTreeMap::new(), Arc::new(Builtin::default()), Secret::new("test"))
         .unwrap()
 }

@@ -52,7 +52,7 @@ impl Engine {
 
     /// The newest check of `candidate` behind `alias` against the current version of `bar`,
     /// whatever its verdict. A bar that was never frozen has none.
-    pub async fn latest_check(
+    pub(crate) async fn latest_check(
         &self,
         bar: &str,
         alias: &str,

@@ -15,6 +15,7 @@ use crate::{
 /// The change that a candidate's scores were measured with. A check vouches for nothing else.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
+#[non_exhaustive]
 pub enum Proposal {
     /// None is named, so the check can gate a build but not a promotion.
     Unstated,

@@ -88,6 +88,7 @@ impl fmt::Debug for Scores<'_> {
 /// Where some scores came from.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
+#[non_exhaustive]
 pub enum Source {
     /// They were handed over.
     Scores {

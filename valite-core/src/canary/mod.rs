@@ -25,6 +25,7 @@ pub use watch::Watch;
 /// A way in which a live call can fail.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Signal {
     /// The answer breaks the contract in its request: its schema, JSON mode or tools.
     Schema,

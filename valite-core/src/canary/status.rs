@@ -51,6 +51,7 @@ pub struct SignalStatus {
 
 /// The failures among some calls.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Count {
     /// The calls that failed.
     pub failures: u64,

@@ -92,7 +92,7 @@ impl Contracts {
     }
 
     /// The compiled form of `schema`, from the cache where possible.
-    pub fn compile(&self, schema: &Schema) -> Result<Arc<CompiledSchema>, UnusableSchema> {
+    pub(crate) fn compile(&self, schema: &Schema) -> Result<Arc<CompiledSchema>, UnusableSchema> {
         if let Some(known) =
             self.compiled.read().unwrap_or_else(PoisonError::into_inner).get(schema)
         {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 /// How an answer breaks its contract.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize, thiserror::Error)]
 #[error("{kind}: {detail}")]
+#[non_exhaustive]
 pub struct Violation {
     /// The kind of fault.
     pub kind: ViolationKind,

@@ -46,6 +46,7 @@ impl Manifest {
 
 /// A number of items for each class.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Counts {
     /// Golden items.
     pub golden: u64,
@@ -81,6 +82,7 @@ impl Counts {
 
 /// The tenants that some items are evidence about.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Coverage {
     /// Whether any written case, or most production items,
     /// [cover every tenant](Label::covers_every_tenant).
@@ -93,11 +95,6 @@ impl Coverage {
     pub(super) fn add(&mut self, item: &Label) {
         self.shared |= item.covers_every_tenant();
         self.tenants.extend(item.tenant_scope.tenant().map(str::to_owned));
-    }
-
-    /// Whether the items are evidence about `tenant`.
-    pub fn covers(&self, tenant: &str) -> bool {
-        self.shared || self.tenants.contains(tenant)
     }
 }
 

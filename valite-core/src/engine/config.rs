@@ -99,7 +99,7 @@ impl ReplayConfig {
 
     /// The settings in force at a callsite.
     #[must_use]
-    pub fn overridden_by(&self, callsite: &CallsiteConfig) -> Self {
+    pub(crate) fn overridden_by(&self, callsite: &CallsiteConfig) -> Self {
         let (general, own) = (self.clone(), callsite.clone());
         Self {
             candidates: own.candidates.unwrap_or(general.candidates),

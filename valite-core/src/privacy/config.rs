@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 /// The `[privacy]` section of the config.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PrivacyConfig {
     /// Whether sensitive values are replaced with pseudonyms. On by default.
     pub redact: bool,
@@ -24,6 +25,7 @@ impl Default for PrivacyConfig {
 /// A `[tenants.NAME]` section of the config: what may be done with one tenant's data.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct TenantPolicy {
     /// Whether the tenant has agreed to the use of its calls. It is never assumed.
     pub consent: bool,
@@ -41,6 +43,18 @@ impl TenantPolicy {
     /// Consent, with no conditions.
     pub fn consenting() -> Self {
         Self { consent: true, ..Self::default() }
+    }
+
+    /// Sets for how many days a call may be used and kept.
+    #[must_use]
+    pub fn with_retention_days(self, days: u32) -> Self {
+        Self { retention_days: Some(days), ..self }
+    }
+
+    /// Sets the only regions where its data may be processed.
+    #[must_use]
+    pub fn with_regions(self, regions: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { regions: Some(regions.into_iter().map(Into::into).collect()), ..self }
     }
 }
 

@@ -106,7 +106,7 @@ impl Privacy {
     }
 
     /// Whether a tenant's data may be processed in some regions only.
-    pub fn confines(&self, tenant: Option<&str>) -> bool {
+    pub(crate) fn confines(&self, tenant: Option<&str>) -> bool {
         tenant.is_some_and(|tenant| self.policies.confines(tenant))
     }
 

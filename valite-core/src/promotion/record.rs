@@ -51,7 +51,7 @@ pub enum Action {
 
 impl Action {
     /// What the approver did.
-    pub fn past_tense(self) -> &'static str {
+    pub(crate) fn past_tense(self) -> &'static str {
         match self {
             Self::Promote => "promoted",
             Self::Expand => "expanded",

@@ -169,6 +169,7 @@ impl Default for Quality {
 /// What quality is measured by.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum QualityMethod {
     /// A pairwise judge, after any graders.
     Judge,

@@ -5,15 +5,15 @@ use std::fmt::Display;
 use valite_stats::Interval;
 
 /// What stands in for a figure that is not known.
-pub const UNKNOWN: &str = "-";
+pub(super) const UNKNOWN: &str = "-";
 
 /// A figure, or [`UNKNOWN`].
-pub fn or_unknown(figure: Option<impl Display>) -> String {
+pub(super) fn or_unknown(figure: Option<impl Display>) -> String {
     figure.map_or_else(|| UNKNOWN.to_owned(), |figure| figure.to_string())
 }
 
 /// A share as a percentage. Only all is 100% and only none is 0%, however close others come.
-pub fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     match share * 100.0 {
         near if near > 99.9 && near < 100.0 => ">99.9%".to_owned(),
         near if near > 0.0 && near < 0.1 => "<0.1%".to_owned(),
@@ -22,13 +22,13 @@ pub fn percent(share: f64) -> String {
 }
 
 /// An interval of differences, rounded outwards so that it claims nothing more than it should.
-pub fn interval(Interval { lower, upper }: Interval) -> String {
+pub(super) fn interval(Interval { lower, upper }: Interval) -> String {
     let (lower, upper) = ((lower * 100.0).floor() / 100.0, (upper * 100.0).ceil() / 100.0);
     format!("[{:+.2}, {:+.2}]", lower + 0.0, upper + 0.0)
 }
 
 /// Whole milliseconds, or [`UNKNOWN`].
-pub fn milliseconds(milliseconds: Option<f64>) -> String {
+pub(super) fn milliseconds(milliseconds: Option<f64>) -> String {
     or_unknown(milliseconds.map(|figure| format!("{figure:.0}")))
 }
 

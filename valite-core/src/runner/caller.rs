@@ -97,7 +97,7 @@ impl Caller {
     }
 
     /// Whether a request went unanswered through the fault of the network or the provider.
-    pub fn met_outage(&self) -> bool {
+    pub(crate) fn met_outage(&self) -> bool {
         lock(&self.seen).outage
     }
 

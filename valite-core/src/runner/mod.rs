@@ -193,7 +193,7 @@ impl Session {
     }
 
     /// What is left of the budget.
-    pub fn remaining(&self) -> Money {
+    pub(crate) fn remaining(&self) -> Money {
         self.0.budget.remaining()
     }
 
@@ -210,7 +210,7 @@ impl Session {
     }
 
     /// Whether `request` would be answered without paying.
-    pub fn knows(&self, call: &Replayable, model: &ModelInfo, request: &Prepared) -> bool {
+    pub(crate) fn knows(&self, call: &Replayable, model: &ModelInfo, request: &Prepared) -> bool {
         let answers = lock(&self.0.answers);
         let known = || answers.get(&self.key(call, model, request, 0));
         !answers.is_empty() && known().is_some_and(|answer| answer.initialized())

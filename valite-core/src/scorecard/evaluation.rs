@@ -112,6 +112,7 @@ pub struct GraderUsed {
 /// The kinds of [`GraderUsed`].
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum GraderKind {
     /// A grader that asks no model.
     Deterministic,
@@ -138,6 +139,7 @@ pub struct Slice {
 /// The kinds of [`Slice`].
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum SliceKind {
     /// Golden, production or adversarial.
     Class,

@@ -70,6 +70,7 @@ impl Gate {
 /// A gate's value or threshold: a number in JSON, or for money a decimal string.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Figure {
     /// A number of items.
     Count(u64),

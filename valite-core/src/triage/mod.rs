@@ -103,6 +103,7 @@ pub enum State {
 /// What an answer must be.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Contract {
     /// Any text.
     Prose,
@@ -114,6 +115,7 @@ pub enum Contract {
 
 /// The median and the 95th percentile, in milliseconds. A time-out has no figure.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Latency {
     /// The median.
     pub p50: Option<f64>,

@@ -9,6 +9,7 @@ use crate::answer::{quoted, searchable};
 /// What [`Check::citations`] expects.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Citations {
     /// What a citation looks like. Its first group, if it has one, is the source's id.
     pub pattern: String,

@@ -11,6 +11,7 @@ const NUMBER: &str = r"(?:\B[-−]\p{Sc}?)?(?:(?:[0-9]{1,3}(?:,[0-9]{3})+\b|[0-9
 /// What [`Check::number`] expects. With no `value`, `min` or `max`, it is the reference's number.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct NumberRule {
     /// The right number.
     pub value: Option<f64>,

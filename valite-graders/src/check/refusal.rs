@@ -33,6 +33,7 @@ const CATEGORIES: [(&str, &str); 5] = [
 /// What [`Check::refusal`] expects.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Refusal {
     /// A category; or `any`, `none`, or `captured` for whatever the reference does.
     pub expect: String,

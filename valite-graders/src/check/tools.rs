@@ -7,6 +7,7 @@ use super::{Check, ensure};
 /// The tools that an answer may call.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct AllowedTools {
     /// The list for calls with no tenant, and for tenants with no list of their own.
     pub tools: BTreeSet<String>,

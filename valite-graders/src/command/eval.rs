@@ -73,6 +73,6 @@ impl Eval for EvalCommand {
             (_, Ok(score)) if score.is_finite() => return Ok(score),
             _ => ("printed no finite number as its last line".to_owned(), last),
         };
-        Err(Incomplete { reason, detail: detail.to_owned() })
+        Err(Incomplete::new(reason).with_detail(detail))
     }
 }
