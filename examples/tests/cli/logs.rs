@@ -34,6 +34,24 @@ fn triage_ranks_by_spend_and_marks_anchors() {
 }
 
 #[test]
+fn json_escapes_whatever_a_terminal_would_obey_and_reads_back_the_same() {
+    let obeyed = ['\u{1b}', '\u{7f}', '\u{85}', '\u{9b}', '\u{200f}', '\u{202e}', '\u{2066}'];
+    let text = format!("猫 <b> {}2J", String::from_iter(obeyed));
+    let project = Project::new("");
+    project.write_lines("calls.jsonl", [capture(&text, &text, "ok")]);
+    project.json("dataset build live --production 1");
+    for (command, place) in [
+        ("calls --json", "/messages/0/text"),
+        ("triage --json", "/callsites/0/name"),
+        ("dataset export live", "/callsite"),
+    ] {
+        let ran = project.run(command).exits(0);
+        assert!(!ran.stdout.contains(obeyed) && ran.stdout.contains("猫 <b>"), "{:?}", ran.stdout);
+        assert_eq!(ran.json().pointer(place), Some(&json!(text)), "{}", ran.stdout);
+    }
+}
+
+#[test]
 fn an_unreadable_line_is_skipped_and_reported_with_its_place() {
     let project = Project::new("");
     project.write("calls.jsonl", format!("{}\n{{\"request\": 5}}\n", capture("a", "b", "c")));

@@ -33,6 +33,7 @@ pub use self::{
     rows::{csv, jsonl},
     runs::{ListedRun, Runs},
     subject::{Kind, Promotion, Subject},
+    text::json_line,
 };
 use crate::{
     Engine, Warning,

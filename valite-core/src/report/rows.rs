@@ -19,9 +19,11 @@ pub fn jsonl(report: &Report, mut out: impl Write) -> io::Result<()> {
         item: &'a Item,
     }
     let run = report.subject.grounds().id();
-    report.evidence.items.iter().try_for_each(|item| {
-        writeln!(out, "{}", text::inert_json(&serde_json::to_string(&Line { run, item })?))
-    })
+    report
+        .evidence
+        .items
+        .iter()
+        .try_for_each(|item| writeln!(out, "{}", text::inert_json(&Line { run, item })?))
 }
 
 /// Writes each item as a row of CSV. No cell is a formula, and an unknown figure is empty.

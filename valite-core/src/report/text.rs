@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, fmt::Write};
 
+use serde::Serialize;
+
 use crate::{
     Output,
     evidence::{Item, Outcome},
@@ -9,7 +11,7 @@ use crate::{
 };
 
 /// Control codes, marks that reorder text, and what XML forbids.
-fn is_hidden(c: char) -> bool {
+pub(super) fn is_hidden(c: char) -> bool {
     let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     (c.is_control() && !matches!(c, '\n' | '\t'))
         || reorders
@@ -18,27 +20,58 @@ fn is_hidden(c: char) -> bool {
 
 /// Spells out the characters that would act unseen. Line breaks and tabs stay.
 pub(super) fn visible(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_hidden) {
-        return Cow::Borrowed(text);
+    if text.contains(is_hidden) {
+        Cow::Owned(spell_out(&text.replace("\r\n", "\n"), is_hidden).into_owned())
+    } else {
+        Cow::Borrowed(text)
     }
-    let mut spelt = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        if is_hidden(c) { spelt.extend(c.escape_default()) } else { spelt.push(c) }
-    }
-    Cow::Owned(spelt)
 }
 
-/// The same compact JSON, safe in a terminal and inside a `script` element.
-pub(super) fn inert_json(json: &str) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        if c == '<' || is_hidden(c) {
-            let _ = write!(escaped, "\\u{:04x}", u32::from(c));
-        } else {
-            escaped.push(c);
-        }
+/// Writes the `unwanted` characters as Rust's escapes.
+pub(super) fn spell_out(text: &str, unwanted: impl Fn(char) -> bool) -> Cow<'_, str> {
+    replace(text, unwanted, |c, spelt| spelt.extend(c.escape_default()))
+}
+
+/// A value as one line of JSON that is safe to print.
+///
+/// JSON itself escapes only the first 32 control codes. This escapes the others too, and the marks
+/// that reorder text. A parser reads the same value either way.
+///
+/// ```
+/// let line = valite_core::report::json_line(&["é\u{9b}2J"])?;
+/// assert_eq!(line, r#"["é\u009b2J"]"#);
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+pub fn json_line(value: &impl Serialize) -> serde_json::Result<String> {
+    let json = serde_json::to_string(value)?;
+    // These can stand only inside a string, where an escape means the same.
+    let acts = |c| {
+        c > '~'
+            && (is_hidden(c)
+                || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}' | '\u{2029}'))
+    };
+    let escaped = replace(&json, acts, |c, escaped| _ = write!(escaped, "\\u{:04x}", u32::from(c)));
+    Ok(if let Cow::Owned(escaped) = escaped { escaped } else { json })
+}
+
+/// As [`json_line`], and safe inside a `script` element too.
+pub(super) fn inert_json(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(json_line(value)?.replace('<', "\\u003c"))
+}
+
+fn replace(
+    text: &str,
+    unwanted: impl Fn(char) -> bool,
+    write: impl Fn(char, &mut String),
+) -> Cow<'_, str> {
+    if !text.contains(&unwanted) {
+        return Cow::Borrowed(text);
     }
-    escaped
+    let mut replaced = String::with_capacity(text.len());
+    for c in text.chars() {
+        if unwanted(c) { write(c, &mut replaced) } else { replaced.push(c) }
+    }
+    Cow::Owned(replaced)
 }
 
 /// The start of a text, and how much is missing.

@@ -9,16 +9,17 @@ use std::{
 use serde::Serialize;
 use valite_core::{
     Warning,
-    report::terminal::{self, Style, Terminal, inert},
+    report::{
+        json_line,
+        terminal::{self, Style, Terminal, inert},
+    },
 };
 
 /// Prints a result as JSON or as text.
 pub(crate) fn show(result: &(impl Serialize + Terminal), json: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     let printed = if json {
-        serde_json::to_writer(&mut out, result)
-            .map_err(io::Error::from)
-            .and_then(|()| writeln!(out))
+        writeln!(out, "{}", json_line(result)?)
     } else {
         out.write_all(terminal::render(result, style(&io::stdout())).as_bytes())
     };

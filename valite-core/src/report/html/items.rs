@@ -61,7 +61,7 @@ pub(super) fn json(report: &Report, groups: &[Group<'_>]) -> serde_json::Result<
         let group = places.get(&(&*item.callsite, &*item.model)).copied().unwrap_or_default();
         shown(item, group, report.has_text)
     });
-    Ok(inert_json(&serde_json::to_string(&items.collect::<Vec<_>>())?))
+    inert_json(&items.collect::<Vec<_>>())
 }
 
 fn shown(item: &Item, group: usize, has_text: bool) -> Shown<'_> {

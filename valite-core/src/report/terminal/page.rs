@@ -7,6 +7,8 @@ use comfy_table::{
     TableStyle, presets,
 };
 
+use crate::report::text::{is_hidden, spell_out};
+
 const WIDTH: u16 = 100;
 const RULED: TableStyle = TableStyle::new().header_separator(LineStyle::none().fill('─'));
 
@@ -172,16 +174,5 @@ fn cell(text: &str, tone: Tone) -> Cell {
 /// Spells out whatever a terminal would obey: control codes, and marks that reorder text.
 /// Line breaks stay.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let obeyed = |c: char| {
-        c != '\n'
-            && (c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-    };
-    if !text.contains(obeyed) {
-        return Cow::Borrowed(text);
-    }
-    let mut spelt = String::with_capacity(text.len());
-    for c in text.chars() {
-        if obeyed(c) { spelt.extend(c.escape_default()) } else { spelt.push(c) }
-    }
-    Cow::Owned(spelt)
+    spell_out(text, |c| c == '\t' || is_hidden(c))
 }

@@ -3,7 +3,11 @@ use std::{
     path::PathBuf,
 };
 
-use valite_core::{Filter, listing::Text, report::terminal::calls};
+use valite_core::{
+    Filter,
+    listing::Text,
+    report::{json_line, terminal::calls},
+};
 use valite_examples::Setup;
 
 use crate::{
@@ -42,7 +46,7 @@ impl Args {
         let mut heading = (!context.json).then(calls::heading);
         while let Some(call) = listing.next().await? {
             out.write_all(heading.take().unwrap_or_default().as_bytes())?;
-            let line = if context.json { serde_json::to_string(&call)? } else { calls::row(&call) };
+            let line = if context.json { json_line(&call)? } else { calls::row(&call) };
             writeln!(out, "{line}")?;
         }
         out.flush()?;

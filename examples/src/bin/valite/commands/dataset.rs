@@ -4,7 +4,10 @@ use std::{
 };
 
 use clap::ArgGroup;
-use valite_core::dataset::{Class, Recipe};
+use valite_core::{
+    dataset::{Class, Recipe},
+    report::json_line,
+};
 use valite_providers::import::{CaseFile, export_case};
 
 use crate::{
@@ -71,17 +74,13 @@ impl Args {
         match self.action {
             Action::Build(build) => return build.run(context).await,
             Action::List => {
-                let store = context.store_if_any().await?;
-                let engine = Context::offline_engine(context.config_or_defaults()?, store).await?;
-                context.show(&engine.datasets().await?)?;
+                context.show(&context.state_engine().await?.datasets().await?)?;
             }
             Action::Export { dataset } => {
-                let store = context.store_if_any().await?;
-                let engine = Context::offline_engine(context.config_or_defaults()?, store).await?;
-                let dataset = engine.dataset(&dataset).await?;
+                let dataset = context.state_engine().await?.dataset(&dataset).await?;
                 let mut out = BufWriter::new(io::stdout());
                 for item in &dataset.items {
-                    writeln!(out, "{}", export_case(item))?;
+                    writeln!(out, "{}", json_line(&export_case(item))?)?;
                 }
                 out.flush()?;
                 console::warn(dataset.warning().as_slice());
