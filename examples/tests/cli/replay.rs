@@ -157,6 +157,20 @@ async fn calls_of_one_conversation_are_one_item() {
 }
 
 #[tokio::test]
+async fn a_rejected_request_is_not_shown_as_valid() {
+    let server = Server::start(|body| match number(question(body)) % 4 {
+        0 => ResponseTemplate::new(400).set_body_json(json!({"error": {"message": "too long"}})),
+        _ => says("yes"),
+    })
+    .await;
+    let project = project(&server, "early_stop = false", calls("a", 20));
+    assert_eq!(project.json("replay")["results"][0]["compliance"], 0.75);
+    let shown = project.run("replay").exits(0).stdout;
+    let row = shown.lines().find(|line| line.starts_with("a  ")).unwrap();
+    assert_eq!(row.split_whitespace().nth(3), Some("75%"), "{shown}");
+}
+
+#[tokio::test]
 async fn fenced_truncated_and_rejected_answers_are_losses_that_no_judge_sees() {
     let server = Server::start(|body| match number(question(body)) % 4 {
         0 => says("```json\n{\"n\": 1}\n```"),

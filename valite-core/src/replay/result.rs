@@ -69,7 +69,8 @@ pub struct Screening {
     pub skipped: BTreeMap<String, u64>,
     /// The share of the callsite's spend that is on calls like those tried.
     pub tested_share: f64,
-    /// The share of its answers that keep to the request's contract.
+    /// The share of its answers that keep to the request's contract. A request that it rejected
+    /// counts as one that does not.
     pub compliance: Option<f64>,
     /// The share that do not, but would once a fence or prose is cut from around their JSON.
     pub repairable: Option<f64>,

@@ -6,7 +6,7 @@ use valite_stats::screen;
 
 use super::{
     Cost, Quality, QualityMethod, Screening,
-    assess::{Assessment, Checked, LIMIT_TOO_LOW, TIMED_OUT},
+    assess::{Assessment, Checked, LIMIT_TOO_LOW, REJECTED, TIMED_OUT},
     method::Method,
     trial::Trial,
     verdict,
@@ -51,12 +51,7 @@ pub(super) fn summarise(trial: &Trial, seed: u64) -> Result<Screening, EngineErr
     measure_latency(trial, &mut row);
     row.cost = cost(trial, row.quality.wins + row.quality.ties);
 
-    let share = |holds: fn(&Assessment, &Checked) -> bool| {
-        mean(answered(trial).map(|(_, assessment, it)| f64::from(u8::from(holds(assessment, it)))))
-    };
-    row.compliance = share(|_, answer| answer.violation.is_none());
-    row.repairable = share(|_, answer| answer.violation.as_ref().is_some_and(|it| it.repairable()));
-    row.incumbent_compliance = share(|assessment, _| assessment.captured_violation.is_none());
+    measure_compliance(trial, &mut row);
     verdict::decide(trial, &mut row, less_compliant(trial)?, seed)?;
     Ok(row)
 }
@@ -90,6 +85,21 @@ fn count_outcomes(trial: &Trial, row: &mut Screening) {
         let overlaps = answered(trial).filter_map(|(.., answer)| answer.grades.first());
         row.quality.mean_f1 = mean(overlaps.map(|graded| graded.score));
     }
+}
+
+/// A rejected request got no valid answer, so it counts against the candidate as in a scorecard.
+fn measure_compliance(trial: &Trial, row: &mut Screening) {
+    let share = |holds: fn(&Assessment) -> bool| {
+        let calls = trial.calls().map(|(_, it, _)| it);
+        let settled = calls.filter(|it| it.candidate.is_some() || it.score.is(REJECTED));
+        mean(settled.map(|it| f64::from(u8::from(holds(it)))))
+    };
+    row.compliance = share(|it| it.candidate.as_ref().is_some_and(|it| it.violation.is_none()));
+    row.repairable = share(|it| {
+        let violation = it.candidate.as_ref().and_then(|answer| answer.violation.as_ref());
+        violation.is_some_and(|violation| violation.repairable())
+    });
+    row.incumbent_compliance = share(|it| it.captured_violation.is_none());
 }
 
 fn measure_latency(trial: &Trial, row: &mut Screening) {
