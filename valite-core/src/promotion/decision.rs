@@ -168,7 +168,7 @@ impl Engine {
         Ok(Decision {
             routes: tested
                 .map(|((name, it), candidate)| self.callsite(name, it, candidate))
-                .collect(),
+                .collect::<Result<_, _>>()?,
             evaluation: None,
             check: Some(check.id.clone()),
             evidence: raw(&evidence)?,
@@ -176,7 +176,12 @@ impl Engine {
         })
     }
 
-    fn callsite(&self, name: &str, tested: &Tested, candidate: &Target) -> Decided {
+    fn callsite(
+        &self,
+        name: &str,
+        tested: &Tested,
+        candidate: &Target,
+    ) -> Result<Decided, SetupError> {
         let known = tested.incumbent.as_ref().and_then(|name| self.model(name).ok());
         let known = known.as_ref().map(|model| model.info());
         let commonest = tested.captured_models.iter().max_by_key(|(_, calls)| **calls);
@@ -194,7 +199,7 @@ impl Engine {
             excluded: tested.untested_tenants.clone(),
         };
         self.keep_residency(&mut covered, known, &tested.model);
-        Decided {
+        Ok(Decided {
             name: name.to_owned(),
             candidate: candidate.clone(),
             compared: Compared::Captures {
@@ -204,9 +209,19 @@ impl Engine {
             apis: tested.apis.clone(),
             covered,
             allowed_failure_rate: None,
-            p95_ms: None,
+            p95_ms: self.latency_budget(name)?,
             rollback_target: None,
-        }
+        })
+    }
+
+    /// The budget that a callsite's scorecard states. The replay's own p95 would not do: it is an
+    /// estimate from few calls, which a healthy canary would often exceed.
+    fn latency_budget(&self, callsite: &str) -> Result<Option<f64>, SetupError> {
+        let scorecard = self.parts.callsites.get(callsite).and_then(|it| it.scorecard.as_ref());
+        let Some(scorecard) = scorecard else { return Ok(None) };
+        let place = format!("[callsites.{callsite:?}.scorecard]");
+        scorecard.validate().map_err(|error| error.at(place))?;
+        Ok(scorecard.p95_ms)
     }
 
     /// The check that the scorecard asks for, as it did then or does now. It must still stand.

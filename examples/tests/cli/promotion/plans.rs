@@ -1,6 +1,7 @@
 //! Promoting a replay's routing plan.
 
 use serde_json::{Value, json};
+use valite_core::canary::Limits;
 
 use super::{approve, refusal, replica};
 use crate::{
@@ -98,4 +99,20 @@ async fn a_routed_callsite_moves_on_by_its_own_scorecard() {
     let id = evaluation["evaluation"].as_str().unwrap();
     approve(&project, &format!("promote a --evaluation {id}")).exits(0);
     assert_eq!(project.json("route a")["model"], "mock/tiny");
+}
+
+#[tokio::test]
+async fn a_plans_canary_watches_the_latency_budget_that_its_callsite_states() {
+    let server = agreeing().await;
+    let budget = |p95_ms| format!("[callsites.a.scorecard]\np95_ms = {p95_ms}");
+    let project = project(&server, &budget(0), calls("a", 80).chain(calls("b", 80)));
+    let id = checked(&project, 0.8);
+    let said = promote(&project, &id, "--canary-share 0.1").exits(2).stderr;
+    assert!(said.contains("[callsites.\"a\".scorecard]: `p95_ms`"), "{said}");
+
+    project.configure(&settings(&server, &budget(1500)));
+    promote(&project, &id, "--canary-share 0.1").exits(0);
+    let routes = replica(&project).await.routes().await.unwrap();
+    let watched = routes.canaries().map(|(name, canary)| (name, Limits::from(canary).p95_ms));
+    assert_eq!(watched.collect::<Vec<_>>(), [("a", Some(1500.0)), ("b", None)]);
 }
