@@ -5,7 +5,7 @@ use async_trait::async_trait;
 use crate::{
     Digest, Provider, Reply, SetupError,
     provider::{ModelInfo, Prepared, ProviderError},
-    store::{Owner, StoreError},
+    store::Owner,
 };
 
 /// Carries a prepared request to a model: in this process, or through a queue to a worker.
@@ -29,9 +29,10 @@ pub trait Executor: Send + Sync {
         model.concurrency
     }
 
-    /// The answers that `run` paid for and did not live to journal.
-    async fn uncollected(&self, _run: &str) -> Result<Vec<Uncollected>, StoreError> {
-        Ok(Vec::new())
+    /// Whether it waits for the reply to a request that an earlier process left under way, in
+    /// place of sending another. If not, a run with such a [`Backlog`](crate::store::Backlog) is refused.
+    fn adopts_orders(&self) -> bool {
+        false
     }
 }
 
@@ -48,17 +49,6 @@ pub struct Order {
     pub owner: Owner,
     /// Whether the text must stay in the model's region on its way there.
     pub resident: bool,
-}
-
-/// An answer that arrived when nobody was waiting for it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Uncollected {
-    /// What it was for.
-    pub order: Order,
-    /// The name of the model that gave it.
-    pub model: String,
-    /// The reply, or the model's rejection of the request.
-    pub answer: Result<Reply, ProviderError>,
 }
 
 /// Sends requests from this process.

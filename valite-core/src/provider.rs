@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-pub use crate::executor::{Executor, InProcess, Order, Uncollected};
+pub use crate::executor::{Executor, InProcess, Order};
 use crate::{Call, Dialect, Prompt, Reply, SetupError, dialect::Neutral};
 
 /// One model at one endpoint.

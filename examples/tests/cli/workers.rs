@@ -80,6 +80,11 @@ impl Site {
         self.command(arguments).output().unwrap().into()
     }
 
+    /// A command on the server's state that sends for itself.
+    fn run_with_key(&self, arguments: &str) -> Ran {
+        self.command(arguments).env("MOCK_KEY", "key").output().unwrap().into()
+    }
+
     /// A command on the state folder, with the key.
     fn alone(&self, arguments: &str) -> Value {
         let mut command = self.project.command(&format!("{arguments} --json"));
@@ -143,6 +148,34 @@ async fn a_killed_coordinator_resumes_without_paying_again() {
     let resumed = site.run("replay --distributed").exits(0).json();
     assert_eq!((site.paid().await, &resumed["spent_usd"]), ((240, 0), &json!("0.0312")));
     assert_eq!(site.postgres.queued_text(), "");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_killed_coordinator_resumes_alone_without_paying_again() {
+    let site = Site::new(Duration::from_millis(100), "early_stop = false").await;
+    let _workers = [site.worker(""), site.worker("")];
+    let first = Running(site.command("replay --distributed").spawn().unwrap());
+    site.await_requests(40).await;
+    drop(first);
+    let mut tries = std::iter::repeat_with(|| site.run_with_key("replay")).take(1000);
+    let resumed = tries.find(|ran| !ran.stderr.contains("workers still have")).unwrap();
+    let resumed = resumed.exits(0).json();
+    assert_eq!((site.paid().await, &resumed["spent_usd"]), ((240, 0), &json!("0.0312")));
+    assert_eq!(site.postgres.queued_text(), "");
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_run_is_not_resumed_alone_while_workers_have_its_requests() {
+    let site = Site::new(Duration::from_mins(4), "").await;
+    let _worker = site.worker("");
+    let first = Running(site.command("replay --distributed").spawn().unwrap());
+    site.await_requests(1).await;
+    drop(first);
+    let said = site.run_with_key("replay").exits(2).stderr;
+    assert!(said.contains("add `--distributed`"), "{said}");
+    assert_eq!(site.paid().await.1, 0);
 }
 
 #[tokio::test]

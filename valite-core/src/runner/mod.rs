@@ -29,9 +29,9 @@ use writer::Writer;
 use crate::{
     Digest, Engine, Hasher, Money, Reply, SetupError,
     engine::{EngineError, Progress},
-    provider::{ModelInfo, Order, Prepared, ProviderError, Uncollected},
+    provider::{ModelInfo, Order, Prepared, ProviderError},
     sample::Replayable,
-    store::{Entry, StoreError},
+    store::{Backlog, Entry, StoreError, Uncollected},
 };
 
 type Answer = Result<Arc<Reply>, ProviderError>;
@@ -154,15 +154,27 @@ impl Engine {
     }
 
     /// Journals what workers answered after the run was cut off, so that its budget counts that.
-    async fn collect(&self, run: &str) -> Result<(), StoreError> {
+    async fn collect(&self, run: &str) -> Result<(), EngineError> {
+        let Backlog { answered, under_way } = self.store().backlog(run).await?;
+        if under_way > 0 && !self.parts.executor.adopts_orders() {
+            return Err(SetupError::new(format!(
+                "workers still have {under_way} request(s) of this run, which would be paid for \
+                 twice; add `--distributed`, or run the same command once they are answered"
+            ))
+            .into());
+        }
         let mut entries = Vec::new();
-        for Uncollected { order, model, answer } in self.parts.executor.uncollected(run).await? {
+        for Uncollected { order, model, answer } in answered {
             let cost = answer.as_ref().map_or(Some(Money::ZERO), |reply| {
                 self.pricing().reply_cost(self.model(&model).ok()?.info(), reply)
             });
-            entries.push(entry(order, cost, serde_json::to_string(&answer)?));
+            let body = serde_json::to_string(&answer).map_err(StoreError::from)?;
+            entries.push(entry(order, cost, body));
         }
-        if entries.is_empty() { Ok(()) } else { self.store().record(&entries).await }
+        if !entries.is_empty() {
+            self.store().record(&entries).await?;
+        }
+        Ok(())
     }
 }
 

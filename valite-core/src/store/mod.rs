@@ -12,7 +12,10 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
 pub use self::memory::MemoryStore;
-use crate::{Digest, Money, Timestamp};
+use crate::{
+    Digest, Money, Reply, Timestamp,
+    provider::{Order, ProviderError},
+};
 
 /// All of valite's state.
 #[async_trait]
@@ -36,6 +39,11 @@ pub trait Journal: Send + Sync {
 
     /// The known cost of all that `run` has recorded, erased or not.
     async fn spent(&self, run: &str) -> Result<Money, StoreError>;
+
+    /// What workers have of `run` that is not recorded yet. A store with no queue has nothing.
+    async fn backlog(&self, _run: &str) -> Result<Backlog, StoreError> {
+        Ok(Backlog::default())
+    }
 }
 
 /// Series of JSON documents, which grow and never change.
@@ -104,6 +112,26 @@ pub struct Entry {
     pub owner: Owner,
     /// The reply, or the model's rejection of the request, as JSON.
     pub body: String,
+}
+
+/// What a run left with its workers when it was cut off.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Backlog {
+    /// The answers that it paid for and did not live to record.
+    pub answered: Vec<Uncollected>,
+    /// How many of its requests may yet be answered.
+    pub under_way: u64,
+}
+
+/// An answer that arrived when nobody was waiting for it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Uncollected {
+    /// What it was for.
+    pub order: Order,
+    /// The name of the model that gave it.
+    pub model: String,
+    /// The reply, or the model's rejection of the request.
+    pub answer: Result<Reply, ProviderError>,
 }
 
 /// One version of a series.

@@ -19,7 +19,7 @@ use tokio::{
 };
 use valite_core::{
     Provider, SetupError,
-    provider::{Executor, Fault, ModelInfo, Order, Prepared, ProviderError, Uncollected},
+    provider::{Executor, Fault, ModelInfo, Order, Prepared, ProviderError},
     store::StoreError,
 };
 
@@ -121,8 +121,8 @@ impl Executor for Fleet {
         self.roster.borrow().capacity(&Lane::of(model, false))
     }
 
-    async fn uncollected(&self, run: &str) -> Result<Vec<Uncollected>, StoreError> {
-        self.queue.uncollected(run).await
+    fn adopts_orders(&self) -> bool {
+        true
     }
 }
 

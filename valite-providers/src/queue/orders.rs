@@ -8,17 +8,15 @@ use std::collections::HashMap;
 
 use sqlx::PgConnection;
 use valite_core::{
-    Digest, Timestamp,
-    provider::{Fault, Order, ProviderError, Uncollected},
-    store::StoreError,
+    Timestamp,
+    provider::{Fault, Order, ProviderError},
 };
 
-use super::{Answer, Queue};
-use crate::store::rows;
+use super::Answer;
+use crate::store::backlog::LAPSE_S;
 
 /// The channel that tells of new outcomes.
 pub(super) const OUTCOMES: &str = "valite:outcomes";
-const LAPSE_S: i64 = 15;
 
 /// A request as the coordinator hands it over.
 pub(super) struct Placement<'a> {
@@ -160,20 +158,4 @@ pub(super) async fn drop_lapsed(connection: &mut PgConnection) -> sqlx::Result<(
                    AND (state IN ('waiting', 'failed') OR body IS NULL)
                    FOR UPDATE SKIP LOCKED))";
     sqlx::query(sql).bind(LAPSE_S).execute(connection).await.map(drop)
-}
-
-impl Queue {
-    pub(super) async fn uncollected(&self, run: &str) -> Result<Vec<Uncollected>, StoreError> {
-        type Row = ([u8; 32], [u8; 32], String, Option<Vec<u8>>, Option<i64>, String);
-        let sql = "SELECT key, call, model, tenant, captured, body FROM valite_orders
-                   WHERE run = $1 AND state = 'answered' AND body IS NOT NULL ORDER BY id";
-        let read = || async { Ok(sqlx::query_as(sql).bind(run).fetch_all(&self.pool).await?) };
-        let found: Vec<Row> = self.patiently(read).await?;
-        let found = found.into_iter().map(|(key, call, model, tenant, captured, body)| {
-            let (key, call, owner) = (Digest(key), Digest(call), rows::owner(tenant, captured)?);
-            let order = Order { key, call, run: run.to_owned(), owner, ..Order::default() };
-            Ok(Uncollected { order, model, answer: serde_json::from_str(&body)? })
-        });
-        found.collect()
-    }
 }

@@ -12,11 +12,12 @@
 //! # }
 //! ```
 
+pub(crate) mod backlog;
 mod copy;
 mod database;
 pub(crate) mod postgres;
 mod queries;
-pub(crate) mod rows;
+mod rows;
 mod schema;
 mod sqlite;
 mod statement;

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use async_trait::async_trait;
 use valite_core::{
     Digest, Money, Store,
-    store::{Collections, Document, Entry, Erasure, Journal, Purged, Record, Records, StoreError},
+    store::{
+        Backlog, Collections, Document, Entry, Erasure, Journal, Purged, Record, Records,
+        StoreError,
+    },
 };
 
 use super::{
@@ -134,6 +137,11 @@ impl Journal for SqlStore {
         let costs: Vec<(String, i64)> =
             self.database.read(&Statement::new(sql, [run.into()])).await?;
         costs.iter().map(|(cost, count)| Ok(rows::money(cost)? * count.cast_unsigned())).sum()
+    }
+
+    async fn backlog(&self, run: &str) -> Result<Backlog, StoreError> {
+        let has_queue = matches!(self.database.pool, Pool::Postgres(_));
+        if has_queue { self.orders_of(run).await } else { Ok(Backlog::default()) }
     }
 }
 

@@ -87,12 +87,12 @@ pub(super) fn tenant(bytes: Vec<u8>) -> Result<String, StoreError> {
     String::from_utf8(bytes).map_err(|_| damaged("tenant"))
 }
 
-pub(crate) fn owner(name: Option<Vec<u8>>, captured: Option<i64>) -> Result<Owner, StoreError> {
+pub(super) fn owner(name: Option<Vec<u8>>, captured: Option<i64>) -> Result<Owner, StoreError> {
     let time = captured.map(Timestamp::from_second).transpose().map_err(|_| damaged("time"))?;
     Ok(Owner { tenant: name.map(tenant).transpose()?, time })
 }
 
-fn digest(bytes: Vec<u8>) -> Result<Digest, StoreError> {
+pub(super) fn digest(bytes: Vec<u8>) -> Result<Digest, StoreError> {
     bytes.try_into().map(Digest).map_err(|_| damaged("hash"))
 }
 

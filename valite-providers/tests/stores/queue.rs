@@ -20,7 +20,7 @@ use valite_core::{
     Digest, Prompt, Provider, Reply, Store,
     engine::Interrupt,
     provider::{Executor, Fault, ModelInfo, Order, Prepared, ProviderError},
-    store::{Entry, Erasure, Journal, Owner},
+    store::{Backlog, Entry, Erasure, Journal, Owner},
 };
 use valite_providers::{
     queue::{Fleet, Queue, Worker},
@@ -255,10 +255,13 @@ async fn what_a_dead_coordinator_ordered_is_not_paid_for_again() {
     }
     permits.add_permits(1);
     let fleet = site.fleet().await;
-    until(async || fleet.uncollected("run").await.unwrap().len() == 1).await;
-    let found = fleet.uncollected("run").await.unwrap().remove(0);
+    let backlog = async |run| site.store.backlog(run).await.unwrap();
+    until(async || backlog("run").await.answered.len() == 1).await;
+    let Backlog { mut answered, under_way } = backlog("run").await;
+    assert_eq!(under_way, 1);
+    let found = answered.remove(0);
     assert_eq!(found.order, order(&found.answer.unwrap().output.text));
-    assert_eq!(fleet.uncollected("another run").await.unwrap(), []);
+    assert_eq!(backlog("another run").await, Backlog::default());
 
     let release = sleep(Duration::from_millis(300)).map(|()| permits.add_permits(9));
     tokio::join!(ask_many(&fleet, &model.info, "call", 2), release);
