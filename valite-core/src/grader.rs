@@ -131,9 +131,9 @@ impl Grade {
 pub struct GraderError(String);
 
 impl GraderError {
-    /// An error with this message.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+    /// An error with this message, or with that of another error: `.map_err(GraderError::new)`.
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string())
     }
 }
 

@@ -116,8 +116,8 @@ pub struct Judgement {
 pub struct JudgeError(String);
 
 impl JudgeError {
-    /// An error with this message.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+    /// An error with this message, or with that of another error: `.map_err(JudgeError::new)`.
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(message.to_string())
     }
 }

@@ -1,18 +1,100 @@
-//! The vocabulary, traits and workflow of valite.
+//! The vocabulary, traits and workflow of valite, which tells from captured LLM traffic whether
+//! a cheaper model holds up.
 //!
-//! With default features this crate is vocabulary and traits alone, so a grader crate that depends
-//! on it builds no runtime, HTTP client or database. The `engine` feature adds the workflow, and
-//! `report` the renderers.
+//! | Feature | What it adds |
+//! |---|---|
+//! | none | [`Call`], [`Prompt`], [`Reply`] and the traits, with no runtime, HTTP client or database |
+//! | `compliance` | checking an answer against the schema and tools of its request |
+//! | `engine` | `Engine`, with a method for each step from triage to promotion |
+//! | `report` | results as terminal text, HTML, Markdown, `JUnit` and CSV |
 //!
-//! Users implement four traits: [`CaptureSource`], [`Provider`], [`Grader`] and [`Judge`].
+//! Users implement four traits: [`CaptureSource`] for a log, [`Provider`] for a model, and
+//! [`Grader`] and [`Judge`] for quality. `valite-providers`, `valite-graders` and `valite-judge`
+//! have ready ones.
+//!
+//! # A grader
 //!
 //! ```
-//! use valite_core::{Grade, Grader, grader};
+//! use valite_core::{Case, Grade, Grader, Output, Prompt, grader};
 //!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), valite_core::GraderError> {
 //! let signed = grader::from_fn("signed", "1", |case| {
 //!     Grade::check(case.output.text.ends_with("Support"), "the reply is not signed")
 //! });
-//! assert_eq!(signed.name(), "signed");
+//! let grade = signed.grade(&Case::new(&Prompt::default(), &Output::from("Hello."))).await?;
+//! assert_eq!(grade.reason(), Some("the reply is not signed"));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! # A replay
+//!
+//! With the `engine` feature, and every part written by hand:
+//!
+//! ```
+//! # #[cfg(not(feature = "engine"))]
+//! # fn main() {}
+//! # #[cfg(feature = "engine")]
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! use std::sync::Arc;
+//!
+//! use valite_core::{
+//!     Call, Detector, Engine, Grade, Message, Prompt, Provider, Reply, Role, async_trait,
+//!     detector::Finding,
+//!     engine::ReplayConfig,
+//!     grader,
+//!     privacy::{Privacy, Secret},
+//!     provider::{ModelInfo, Prepared, ProviderError},
+//!     replay::{ReplayOptions, Verdict},
+//! };
+//!
+//! struct Stubborn(ModelInfo);
+//!
+//! #[async_trait]
+//! impl Provider for Stubborn {
+//!     fn info(&self) -> &ModelInfo {
+//!         &self.0
+//!     }
+//!
+//!     async fn send(&self, _: &Prepared) -> Result<Reply, ProviderError> {
+//!         Ok(Reply::new("yes"))
+//!     }
+//! }
+//!
+//! // Real traffic needs a real one, such as `valite_graders::detect::Builtin`.
+//! struct NothingSensitive;
+//!
+//! impl Detector for NothingSensitive {
+//!     fn detect(&self, _: &str) -> Vec<Finding> {
+//!         Vec::new()
+//!     }
+//! }
+//!
+//! let calls = Vec::from_iter((0..200).map(|n| {
+//!     let question = Message::new(Role::User, format!("Is {n} even?"));
+//!     let mut call = Call::from_prompt(&Prompt::new([question]));
+//!     call.callsite = Some("parity".into());
+//!     call.reply = Some(Reply::new(if n % 2 == 0 { "yes" } else { "no" }));
+//!     call
+//! }));
+//! let same = grader::from_fn("same", "1", |case| {
+//!     Grade::check(Some(case.output) == case.reference, "it differs from the captured answer")
+//! });
+//! let candidate = Arc::new(Stubborn(ModelInfo::new("acme", "small")));
+//! let engine = Engine::builder()
+//!     .privacy(Privacy::with_defaults(NothingSensitive, Secret::new("keep this safe")))
+//!     .source(calls)
+//!     .provider(Arc::clone(&candidate))
+//!     .grader(same)
+//!     .replay(ReplayConfig::new([&candidate.info().name]).with_graders(["same"]))
+//!     .build()?;
+//!
+//! let replay = engine.replay(&ReplayOptions::default()).await?;
+//! assert_eq!(replay.results[0].verdict, Verdict::ScreenedOut);
+//! # Ok(())
+//! # }
 //! ```
 
 #[cfg(feature = "engine")]
@@ -64,6 +146,7 @@ pub mod sample;
 #[cfg(feature = "engine")]
 pub mod scorecard;
 mod setup;
+mod shared;
 pub mod source;
 pub mod store;
 #[cfg(feature = "engine")]
@@ -73,6 +156,8 @@ mod warning;
 pub use async_trait::async_trait;
 pub use jiff::Timestamp;
 pub use rust_decimal::Decimal;
+#[cfg(feature = "engine")]
+pub use valite_stats as stats;
 
 pub use call::Call;
 pub use detector::Detector;

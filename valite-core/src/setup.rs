@@ -4,9 +4,9 @@
 pub struct SetupError(String);
 
 impl SetupError {
-    /// An error with this message.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
+    /// An error with this message, or with that of another error: `.map_err(SetupError::new)`.
+    pub fn new(message: impl std::fmt::Display) -> Self {
+        Self(message.to_string())
     }
 
     /// Reports that no `kind` of thing is called `name`, and suggests the nearest that is `known`.

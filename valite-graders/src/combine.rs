@@ -126,7 +126,7 @@ impl Grader for Combined {
     }
 
     fn checks_format_only(&self) -> bool {
-        let mut members = self.shape.members().iter().map(|member| member.checks_format_only());
+        let mut members = self.shape.members().iter().map(Grader::checks_format_only);
         match self.shape {
             // An answer passes by saying nothing, or by calling no tool.
             Shape::Not(_) | Shape::Arguments(..) => true,
@@ -137,7 +137,7 @@ impl Grader for Combined {
     }
 
     fn models(&self) -> Vec<String> {
-        self.shape.members().iter().flat_map(|member| member.models()).collect()
+        self.shape.members().iter().flat_map(Grader::models).collect()
     }
 
     fn rubrics(&self) -> Vec<&dyn Grader> {

@@ -226,8 +226,7 @@ fn schema(settings: Settings, scope: &Scope<'_>) -> Built {
             written
         } else {
             let path = scope.graders.base.join(written.trim());
-            std::fs::read_to_string(&path)
-                .map_err(|why| SetupError::new(why.to_string()).at(path.display()))?
+            std::fs::read_to_string(&path).map_err(|why| SetupError::new(why).at(path.display()))?
         };
         serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|why| SetupError::new(format!("the schema is not JSON: {why}")))

@@ -67,7 +67,7 @@ impl Settings {
     }
 
     pub(crate) fn read<T: DeserializeOwned>(self) -> Result<T, SetupError> {
-        serde_json::from_value(self.0).map_err(|why| SetupError::new(why.to_string()))
+        serde_json::from_value(self.0).map_err(SetupError::new)
     }
 }
 

@@ -60,7 +60,7 @@ impl Voter for LlmVoter {
         let messages = || [Message::new(Role::System, task.concat()), brief.message(QUESTION)];
         let vote =
             self.consultant.consult(pair.models, messages, |output| reply::vote(output, &brief));
-        vote.await.map_err(|why| JudgeError::new(why.to_string()))
+        vote.await.map_err(JudgeError::new)
     }
 
     fn models(&self) -> Vec<String> {

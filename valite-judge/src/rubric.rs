@@ -119,7 +119,7 @@ impl Rubric {
             || [Message::new(Role::System, &self.instructions), brief.message(&self.question)];
         let scores =
             self.consultant.consult(case.models, messages, |reply| self.read(reply, &brief));
-        scores.await.map_err(|why| GraderError::new(why.to_string()))
+        scores.await.map_err(GraderError::new)
     }
 
     fn read(&self, reply: &Output, brief: &Brief<'_>) -> Option<RubricScores> {

@@ -1,5 +1,19 @@
 //! Intervals, sequential tests and agreement measures for comparing language models.
 //!
+//! ```
+//! use valite_stats::{Difference, Verdict, paired, rate};
+//!
+//! // 97 valid answers in 100 do not show that 95% are valid, and 970 in 1,000 do.
+//! assert_eq!(rate::gate(97, 100, 0.95)?, Verdict::Inconclusive);
+//! assert_eq!(rate::gate(970, 1_000, 0.95)?, Verdict::Pass);
+//!
+//! // A candidate that wins 10 items, loses 12 and ties 178 is within a margin of 10%.
+//! let items = [[Difference::WIN; 10].as_slice(), &[Difference::LOSS; 12], &[Difference::TIE; 178]];
+//! let (margin, candidates, seed) = (0.1, 1, 0);
+//! assert_eq!(paired::compare(&items.concat(), margin, candidates, seed)?.verdict, Verdict::Pass);
+//! # Ok::<(), valite_stats::Error>(())
+//! ```
+//!
 //! | Question | Module |
 //! |---|---|
 //! | Does a candidate hold up, on as few items as possible? | [`screen`] |

@@ -40,7 +40,7 @@ impl Engine {
         case: WrittenCase,
         now: Timestamp,
     ) -> Result<Result<(StoredItem, Cleared), Blocked>, SetupError> {
-        let prompt = case.call.prompt().map_err(|error| SetupError::new(error.to_string()))?;
+        let prompt = case.call.prompt().map_err(SetupError::new)?;
         self.check_case(&case, &prompt)?;
         let WrittenCase { class, call, mut expected, task, synthetic } = case;
         if let Some(name) = expected.schema_name.as_deref().filter(|name| self.is_grader(name))
@@ -108,7 +108,7 @@ impl Engine {
         }
         let schemas = prompt.tools.iter().filter_map(|tool| tool.parameters.as_ref());
         for schema in schemas.chain(prompt.format.schema()) {
-            self.parts.contracts.compile(schema).map_err(|why| SetupError::new(why.to_string()))?;
+            self.parts.contracts.compile(schema).map_err(SetupError::new)?;
         }
         let Expected { required_facts, disallowed_content, graders, .. } = &case.expected;
         let mut specs = [required_facts, disallowed_content, graders].into_iter().flatten();

@@ -33,7 +33,7 @@ impl Method {
             settings.graders.iter().map(|it| engine.grader(it)).collect();
         let mut graders = graders?;
         graders.sort_by_key(|grader| grader.models().len());
-        let mut consulted: Vec<_> = graders.iter().flat_map(|grader| grader.models()).collect();
+        let mut consulted: Vec<_> = graders.iter().flat_map(Grader::models).collect();
 
         let scorer = match (&settings.judge, &engine.parts.proxy) {
             (Some(judge), _) => {
@@ -88,7 +88,7 @@ impl Method {
     /// Whether a pass would say that answers are well formed, and no more.
     pub(super) fn checks_format_only(&self) -> bool {
         matches!(self.scorer, Scorer::Graders)
-            && self.graders.iter().all(|grader| grader.checks_format_only())
+            && self.graders.iter().all(Grader::checks_format_only)
     }
 
     /// The models that see a call besides the candidate.

@@ -16,7 +16,7 @@ impl Check {
     /// As [`Check::json_valid`], and the JSON fits `schema`.
     pub fn schema(schema: Value) -> Result<Self, SetupError> {
         let settings = schema.to_string();
-        let schema = CompiledSchema::new(schema).map_err(|why| SetupError::new(why.to_string()))?;
+        let schema = CompiledSchema::new(schema).map_err(SetupError::new)?;
         let check = Self::new("schema", &settings, move |case| {
             if case.output.tool_calls.is_empty() {
                 check_json(&case.output.text, Some(&schema)).map_err(|why| why.to_string())?;

@@ -117,5 +117,5 @@ fn filled(items: impl IntoIterator<Item = impl Into<String>>) -> Result<Vec<Stri
 
 fn pattern(source: &str) -> Result<regex::Regex, SetupError> {
     filled([source])?;
-    regex::Regex::new(source).map_err(|why| SetupError::new(why.to_string()))
+    regex::Regex::new(source).map_err(SetupError::new)
 }

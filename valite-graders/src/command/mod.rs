@@ -105,11 +105,11 @@ impl Grader for Command {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);
         let messages = prompt.messages.iter().map(Message::plain).collect();
         let mut item = serde_json::to_vec(&Item { id, messages, output, reference, tenant })
-            .map_err(|why| GraderError::new(why.to_string()))?;
+            .map_err(GraderError::new)?;
         item.push(b'\n');
         // The exchange ends even if this future is dropped, so its score cannot reach the next item.
         let exchange = tokio::spawn(async move { program.grade(id, &item).await });
-        exchange.await.map_err(|why| GraderError::new(why.to_string()))?
+        exchange.await.map_err(GraderError::new)?
     }
 }
 

@@ -115,7 +115,7 @@ impl PreparedSheet {
         }
         specimens.sort_by_cached_key(Specimen::key);
         self.engine.keep_specimens(&specimens).await?;
-        let csv = self.write(&specimens).map_err(|error| SetupError::new(error.to_string()))?;
+        let csv = self.write(&specimens).map_err(SetupError::new)?;
         Ok((Sheet { rows, rubric, halt, spent_usd: notes.spent, warnings }, Some(csv)))
     }
 

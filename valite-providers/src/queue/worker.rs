@@ -56,7 +56,7 @@ impl Worker {
         }
         lanes.sort_by(|(a, _), (b, _)| a.0.cmp(&b.0));
         lanes.dedup_by(|(a, _), (b, _)| a == b);
-        let id = getrandom::u64().map_err(|error| SetupError::new(error.to_string()))?;
+        let id = getrandom::u64().map_err(SetupError::new)?;
         Ok(Self { queue: queue.clone(), id: format!("{id:016x}"), lanes, notice: Box::new(|_| ()) })
     }
 

@@ -115,6 +115,6 @@ impl Labels {
     }
 }
 
-fn fault(name: &str, line: u64, why: impl Into<String>) -> SetupError {
+fn fault(name: &str, line: u64, why: impl std::fmt::Display) -> SetupError {
     SetupError::new(why).at(format_args!("{name}:{line}"))
 }
