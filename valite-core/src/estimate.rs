@@ -188,9 +188,11 @@ impl Tariff {
         let paced = |amount: u64, per_minute: Option<u32>| {
             per_minute.map_or(0.0, |limit| 60.0 * amount as f64 / f64::from(limit))
         };
-        let seconds = (seconds / self.concurrency as f64)
-            .max(paced(1, self.requests_per_minute))
-            .max(paced(usage.input_tokens + usage.output_tokens, self.tokens_per_minute));
+        let seconds =
+            (seconds / self.concurrency as f64).max(paced(1, self.requests_per_minute)).max(paced(
+                usage.input_tokens.saturating_add(usage.output_tokens),
+                self.tokens_per_minute,
+            ));
         let cost_usd = self.price().map(|price| price.cost(&usage) * calls);
         Effort { calls, cost_usd, hours: seconds * calls as f64 / 3600.0 }
     }

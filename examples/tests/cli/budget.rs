@@ -71,3 +71,13 @@ async fn a_resume_knows_what_calls_cost_and_stays_within_the_budget() {
         assert_eq!(project.run("replay --json").exits(3).json()["spent_usd"], "0.0026");
     }
 }
+
+#[tokio::test]
+async fn a_captured_limit_of_any_size_can_be_estimated() {
+    let server = Server::answering(|_, _| "yes".into()).await;
+    let unlimited = calls("a", 5).map(|mut call| {
+        call["request"]["max_tokens"] = u64::MAX.into();
+        call
+    });
+    assert_eq!(project(&server, "", unlimited).json("replay --dry-run")["estimate"]["calls"], 5);
+}

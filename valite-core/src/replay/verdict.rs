@@ -122,7 +122,8 @@ fn settle(trial: &Trial, row: &Screening) -> Result<NextStep, EngineError> {
             let cost = cost_usd.map(|cost| format!(" ({cost})")).unwrap_or_default();
             let beyond_sample = trial.items.len() + more > lane.conversations.len();
             let how = if lane.site.more || !beyond_sample {
-                format!("raise `sample` to {}", lane.site.method.settings.sample + 2 * more)
+                let sample = lane.site.method.settings.sample.saturating_add(2 * more);
+                format!("raise `sample` to {sample}")
             } else {
                 "capture more traffic".to_owned()
             };
