@@ -125,7 +125,7 @@ async fn corrections_count_once_at_any_replica_and_flag_their_captures() {
     let store = SqlStore::open(desk.project.path(".valite").to_str().unwrap()).await.unwrap();
     let captures = StoredCaptures::new(Arc::new(store), DIALECTS);
     let captures: Vec<_> = captures.calls(&Filter::default()).try_collect().await.unwrap();
-    let flagged = Vec::from_iter(captures.iter().filter(|call| call.flags == ["corrected"]));
+    let flagged: Vec<_> = captures.iter().filter(|call| call.flags == ["corrected"]).collect();
     assert_eq!((captures.len(), flagged.len()), (10, 1));
     assert!(flagged[0].request.contains("ticket 0 "));
 
