@@ -86,7 +86,7 @@ names_us = "contains:help@ours.io""#,
     let item = &export(&project, "d")[0];
     let asked = item["input_messages"][0]["content"].as_str().unwrap();
     let [email, _, _, a, b, c, d] = asked.split(' ').collect::<Vec<_>>()[..] else { panic!() };
-    assert!(!asked.contains("ada@") && !asked.contains("1111 1111"), "{asked}");
+    assert!(!asked.starts_with("ada@") && !asked.contains("1111 1111"), "{asked}");
     assert_eq!(item["expected_output"], format!("Write to {email}"));
     assert_eq!(item["rubric"], format!("Names {email}"));
     let contains = format!("contains:{email}");

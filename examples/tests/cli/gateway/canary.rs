@@ -57,7 +57,8 @@ async fn a_share_sticks_to_conversations_on_every_replica_and_splits_a_template(
 
 #[tokio::test]
 async fn replicas_pool_failures_and_undo_only_the_canary_even_with_nothing_captured() {
-    let desk = degrading("", |body| reply(body, "Sure!")).await;
+    // The delay lets every call be routed before any fails, and so before the rollback.
+    let desk = degrading("", |body| reply(body, "Sure!").set_delay(Duration::from_secs(5))).await;
     desk.promote("mock/medium", "");
     desk.promote("mock/small", "--canary-tenants shy");
     let replicas = [(); 3].map(|()| Gateway::start(&desk.project));

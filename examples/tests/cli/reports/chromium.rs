@@ -54,9 +54,13 @@ impl Chromium {
         for domain in ["Page", "Network", "Runtime", "Log"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
+        browser.call("Page.setLifecycleEventsEnabled", json!({"enabled": true}));
         browser.events.clear();
-        browser.call("Page.navigate", json!({"url": format!("file://{}", page.display())}));
-        while browser.events("Page.loadEventFired").is_empty() {
+        let url = format!("file://{}", page.display());
+        // The blank page's own load may be reported this late, so the loader tells them apart.
+        let loader = browser.call("Page.navigate", json!({"url": url}))["loaderId"].take();
+        let is_loaded = |event: &&Value| event["name"] == "load" && event["loaderId"] == loader;
+        while !browser.events("Page.lifecycleEvent").iter().any(is_loaded) {
             let event = browser.receive();
             browser.events.push(event);
         }
