@@ -3,7 +3,7 @@ use valite_stats::Verdict;
 use super::{Page, Row, Terminal, Tone};
 use crate::{
     Warning,
-    bar::{Check, Freezing, History, Runs},
+    bar::{Check, Freezing, History, Proposal, Runs},
     report::figures::{count, or_unknown},
 };
 
@@ -52,6 +52,9 @@ impl Terminal for Check {
         let answer = format!("{answer} the margin of {margin} (`{name}`, version {version}).");
         page.headline(outcome.verdict.into(), &answer);
         checks(page, std::slice::from_ref(self));
+        if self.passed() && matches!(self.proposal, Proposal::Plan { .. }) {
+            page.text(&format!("Next: valite promote --check {} --approver NAME", self.id));
+        }
         if outcome.verdict == Verdict::Inconclusive {
             page.text(&match outcome.runs_needed {
                 _ if !self.runs.incomplete.is_empty() => {

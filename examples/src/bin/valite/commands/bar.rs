@@ -46,7 +46,7 @@ enum Action {
         /// The least margin, in the metric's own units
         #[arg(long, value_name = "MARGIN", default_value_t = Settings::default().min_margin)]
         min_margin: f64,
-        /// A lower score is better, as with an error rate
+        /// A lower score is better, as with an error rate. The bar is then the mean plus the margin
         #[arg(long)]
         lower_is_better: bool,
     },
@@ -78,15 +78,15 @@ enum Action {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(group(clap::ArgGroup::new("source").args(["scores", "command"]).required(true)))]
 struct Source {
     /// A file with one run's score a line
-    #[arg(long, value_name = "FILE", required_unless_present = "command")]
-    #[arg(conflicts_with_all = ["command", "runs", "timeout"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["runs", "timeout"])]
     scores: Option<PathBuf>,
     /// A shell command that does one run, and prints its score as its last line
     #[arg(long, value_name = "CMD")]
     command: Option<String>,
-    /// How many times to run the command
+    /// How many times to run the command, up to 100,000
     #[arg(long, value_name = "N", default_value_t = USUAL_RUNS)]
     runs: u32,
     /// The time limit for one run
