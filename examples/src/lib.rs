@@ -17,3 +17,20 @@ pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;
+
+/// The pages that show Rust.
+#[cfg(all(doctest, feature = "manual"))]
+mod manual {
+    #[doc = include_str!("../../docs/gateway.md")]
+    struct Gateway;
+    #[doc = include_str!("../../docs/graders.md")]
+    struct Graders;
+    #[doc = include_str!("../../docs/privacy.md")]
+    struct Privacy;
+    #[doc = include_str!("../../docs/promotion.md")]
+    struct Promotion;
+    #[doc = include_str!("../../docs/reports.md")]
+    struct Reports;
+    #[doc = include_str!("../../docs/state.md")]
+    struct State;
+}

@@ -13,6 +13,7 @@ mod gateway;
 mod init;
 mod leaks;
 mod logs;
+mod manual;
 mod plan;
 mod promotion;
 mod purge;

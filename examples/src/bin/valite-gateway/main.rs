@@ -1,13 +1,12 @@
 //! An example gateway: it composes the capture layer, the resolver and the proxy from a config.
 
 mod access;
+mod cli;
 mod routes;
 
 use std::{
     env,
     io::{self, Write},
-    net::SocketAddr,
-    path::PathBuf,
     process::ExitCode,
     sync::Arc,
     time::Duration,
@@ -24,28 +23,13 @@ use valite_providers::{
 };
 
 use access::Keys;
+use cli::Cli;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// After a signal, how long calls under way may take, and then how long the store may.
 const GRACE: Duration = Duration::from_secs(10);
-
-/// Serves the config's aliases and models, captures the calls, and watches canaries.
-#[derive(Debug, Parser)]
-#[command(name = "valite-gateway", version, max_term_width = 100)]
-#[command(after_help = "Example:\n  valite-gateway --listen 127.0.0.1:8787")]
-struct Cli {
-    /// The config file
-    #[arg(long, value_name = "FILE", default_value = Config::USUAL_PATH)]
-    config: PathBuf,
-    /// Where state is kept: a folder, or a postgres:// URL
-    #[arg(long, default_value = ".valite", env = "VALITE_STATE", hide_env_values = true)]
-    state: String,
-    /// The address to listen on. Port 0 takes any that is free
-    #[arg(long, value_name = "IP:PORT", default_value = "127.0.0.1:8787")]
-    listen: SocketAddr,
-}
 
 #[tokio::main]
 async fn main() -> ExitCode {

@@ -5,6 +5,8 @@ mod console;
 mod context;
 mod exit;
 mod filter;
+#[cfg(all(test, feature = "manual"))]
+mod manual;
 mod progress;
 mod sending;
 
@@ -20,9 +22,13 @@ use exit::Exit;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Tells you, from your own captured LLM traffic, whether a cheaper model would hold up and what
-/// it would save. Start with `valite demo`.
+/// it would save
 #[derive(Debug, Parser)]
 #[command(name = "valite", version, max_term_width = 100)]
+#[command(after_help = "Example:
+  valite demo              # needs no key
+  valite init logs/        # then on your own traffic
+  valite replay --dry-run")]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -10,8 +10,8 @@ use crate::context::Context;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct SendingArgs {
-    /// Have `valite worker` processes send the requests. It needs --state postgres://…, and no keys
-    #[arg(long)]
+    /// Have `valite worker` processes send the requests. It needs a state on PostgreSQL, and no keys
+    #[arg(long, help_heading = None)]
     distributed: bool,
 }
 

@@ -22,18 +22,18 @@ model = "mock/judge"
 criteria.answers = { description = "Answers the question.", minimum = 3 }
 "#;
 
-fn question(order: u32) -> String {
+pub(crate) fn question(order: u32) -> String {
     format!("Where is order {order}?")
 }
 
-fn answer(order: u32) -> String {
+pub(crate) fn answer(order: u32) -> String {
     format!(
         "Order {order} left our warehouse on Monday, and should reach you within three days.  Thanks."
     )
 }
 
 /// As good as the captured answer, and in turn longer and shorter.
-fn fresh(question: &str) -> String {
+pub(crate) fn fresh(question: &str) -> String {
     let order = order(question);
     let end = if order.is_multiple_of(2) { "Thank you for waiting." } else { "Bye." };
     answer(order).replace("Thanks.", end)
@@ -65,7 +65,7 @@ fn is_good(brief: &str, tag: &str) -> bool {
 }
 
 /// Votes for, or passes, a whole answer about the right order.
-fn fair(brief: &str) -> String {
+pub(crate) fn fair(brief: &str) -> String {
     if brief.contains("Score the answer.") {
         return json!({"scores": {"answers": if is_good(brief, "answer") { 5 } else { 1 }}})
             .to_string();

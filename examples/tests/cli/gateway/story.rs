@@ -1,17 +1,10 @@
 //! Replacing the model behind an alias, from captured traffic to an automatic rollback.
 
-use std::{
-    env,
-    os::unix::process::CommandExt,
-    path::Path,
-    process::Command,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
 use super::harness::{
@@ -123,30 +116,4 @@ async fn a_bad_model_is_refused_a_good_one_expanded_and_a_degrading_one_rolled_b
             ["rollback", "mock/tiny", "valite canary"],
         ])
     );
-}
-
-#[test]
-#[ignore = "needs bash, jq and python3"]
-fn the_walkthrough_runs_as_written() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let page = std::fs::read_to_string(root.join("docs/walkthrough.md")).unwrap();
-    let blocks = page.split("```bash\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let script: String = blocks.collect();
-    assert!(script.contains("valite audit"));
-    let binaries = Path::new(env!("CARGO_BIN_EXE_valite")).parent().unwrap();
-    let scratch = tempfile::tempdir().unwrap();
-    let mut shell = Command::new("bash");
-    shell.args([
-        "-euo",
-        "pipefail",
-        "-c",
-        &format!("trap 'echo \"failed: $BASH_COMMAND\"' ERR\n{script}"),
-    ]);
-    shell.env("PATH", format!("{}:{}", binaries.display(), env::var("PATH").unwrap()));
-    shell.env("TMPDIR", scratch.path()).env_remove("VALITE_STATE").current_dir(root);
-    let mut shell = shell.process_group(0).spawn().unwrap();
-    let status = shell.wait().unwrap();
-    // A failure leaves the provider and the gateway running.
-    let _ = kill_process_group(Pid::from_child(&shell), Signal::KILL);
-    assert!(status.success());
 }

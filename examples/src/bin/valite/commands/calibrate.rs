@@ -35,7 +35,7 @@ pub(crate) struct Args {
     /// How many calls to take at each callsite [default: 30, or 50 for a sheet]
     #[arg(long, value_name = "N")]
     sample: Option<NonZeroUsize>,
-    /// Send nothing, and estimate the cost
+    /// Send nothing, and estimate the calls and their cost
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]

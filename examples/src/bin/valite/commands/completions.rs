@@ -10,7 +10,10 @@ use crate::{
 
 /// Print a completion script for a shell
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  source <(valite completions bash)")]
+#[command(after_help = "Examples:
+  source <(valite completions bash)  # in ~/.bashrc
+  source <(valite completions zsh)   # in ~/.zshrc, after compinit
+  valite completions fish | source   # in ~/.config/fish/config.fish")]
 pub(crate) struct Args {
     /// The shell
     shell: Shell,

@@ -26,7 +26,7 @@ pub(crate) struct Args {
     /// Compare with the dataset's recorded answers, as when the current model is retired
     #[arg(long)]
     recorded_baseline: bool,
-    /// Send nothing, and show the cost and how many items each gate needs
+    /// Send nothing, and show the calls, dollars and hours, and how many items each gate needs
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]

@@ -16,10 +16,12 @@ use crate::{
 };
 
 /// Write a commented valite.toml from what your logs hold
+///
+/// It goes where --config says.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  valite init 'logs/*.jsonl'")]
 pub(crate) struct Args {
-    /// The logs: files, folders or globs
+    /// The logs: files, folders or globs. Quote a glob to keep it one
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// A price catalog to use in place of the public ones (may be repeated)

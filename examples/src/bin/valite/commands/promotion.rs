@@ -14,6 +14,8 @@ use crate::{
 };
 
 /// Move an alias or a routing plan to a new model, on evidence that passed
+///
+/// With no canary and no --tenants, everyone gets it at once.
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  \
     valite promote support-fast --evaluation ID --approver dana --canary-share 0.05\n  \
@@ -30,13 +32,13 @@ pub(crate) struct Promote {
     check: Option<String>,
     #[command(flatten)]
     by: By,
-    /// Try it first on these tenants
+    /// Try it first on all calls of these tenants
     #[arg(long, value_name = "A,B", value_delimiter = ',', group = "rollout")]
     canary_tenants: Option<Vec<String>>,
     /// Try it first on this share of conversations, such as 0.05
     #[arg(long, value_name = "SHARE", group = "rollout")]
     canary_share: Option<f64>,
-    /// Move only these tenants, with no canary
+    /// Give these tenants a route of their own, with no canary
     #[arg(long, value_name = "A,B", value_delimiter = ',', group = "rollout")]
     tenants: Option<Vec<String>>,
     /// The live model to roll back to, when the baseline is retired

@@ -23,7 +23,7 @@ use crate::{
 
 /// Write a run as a web page, Markdown, JUnit XML, CSV or JSON lines
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  valite report --format html --out report.html\n  \
+#[command(after_help = "Example:\n  valite report --out report.html\n  \
     valite report 3fa85f645717 --format markdown --no-text")]
 pub(crate) struct Args {
     /// A replay, evaluation, calibration or promotion [default: the last in `valite runs`]
@@ -31,7 +31,7 @@ pub(crate) struct Args {
     /// What to write [default: what --out ends in, or else markdown]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
-    /// Where to write it [default: standard output]
+    /// Where to write it. A file that is there is replaced [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Leave out prompts, answers, and what graders and judges said of them

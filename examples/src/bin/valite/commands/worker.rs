@@ -23,7 +23,7 @@ pub(crate) struct Args {
     /// tenants with `regions`
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     region: Option<String>,
-    /// A model to serve besides those that the config names; may be repeated
+    /// A model to serve besides those that the config names (may be repeated)
     #[arg(long = "model", value_name = "MODEL")]
     models: Vec<String>,
 }
