@@ -16,10 +16,13 @@ use valite_core::{
 };
 use valite_judge::RubricConfig;
 use valite_providers::{
-    import::open_text,
+    import::read_text,
     prices::PricesConfig,
     registry::{ProviderConfig, VariantConfig},
 };
+
+/// Far more than a section for each of 10,000 callsites takes.
+const MOST_MEGABYTES: u32 = 16;
 
 /// The whole config.
 #[derive(Debug, Default, Deserialize)]
@@ -65,16 +68,20 @@ impl Config {
 
     /// Reads a config file.
     pub fn load(path: &Path) -> Result<Self, SetupError> {
-        let text = open_text(path).and_then(io::read_to_string).map_err(|error| {
+        let name = path.display().to_string();
+        let bytes = read_text(path, MOST_MEGABYTES).map_err(|error| {
             let fix = match error.kind() {
                 io::ErrorKind::NotFound => "; `valite init FILE...` writes one from your logs",
-                io::ErrorKind::InvalidData => "; save it as UTF-8",
                 _ => "",
             };
-            SetupError::new(format!("cannot read {}: {error}{fix}", path.display()))
+            SetupError::new(format!("cannot read {name}: {error}{fix}"))
+        })?;
+        let text = str::from_utf8(&bytes).map_err(|error| {
+            let fault = SetupError::new("it is not valid UTF-8; save the file as UTF-8");
+            fault.at(place(&name, &bytes, error.valid_up_to()))
         })?;
         let base = path.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { base, ..Self::parse(&text, &path.display().to_string())? })
+        Ok(Self { base, ..Self::parse(text, &name)? })
     }
 
     /// Every model that the config gives a part to play.
@@ -97,10 +104,16 @@ impl Config {
     pub fn parse(text: &str, name: &str) -> Result<Self, SetupError> {
         // The parser's own message quotes the line, which could hold a pasted key.
         toml::from_str(text).map_err(|error: toml::de::Error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            explain(error.message()).at(format_args!("{name}:{}", before.split('\n').count()))
+            let offset = error.span().map_or(0, |span| span.start);
+            explain(error.message()).at(place(name, text.as_bytes(), offset))
         })
     }
+}
+
+/// The file and line of a byte.
+fn place(name: &str, text: &[u8], offset: usize) -> String {
+    let before = text.get(..offset).unwrap_or_default();
+    format!("{name}:{}", before.split(|&byte| byte == b'\n').count())
 }
 
 /// Turns serde's list of every known key into a suggestion of the nearest.

@@ -150,6 +150,8 @@ mod shared;
 pub mod source;
 pub mod store;
 #[cfg(feature = "engine")]
+pub mod time;
+#[cfg(feature = "engine")]
 pub mod triage;
 mod warning;
 

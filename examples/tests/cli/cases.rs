@@ -16,7 +16,7 @@ pub(crate) fn tool_case() -> Value {
     json!({
         "id": "t",
         "Messages": [
-            {"role": "User", "content": "Where is it?"},
+            {"Role": "User", "Content": "Where is it?"},
             {"role": "assistant", "tool_calls": [called]},
             {"role": "tool", "tool_call_id": "c1", "content": {"state": "shipped"}},
         ],
@@ -128,6 +128,8 @@ fn what_is_doubtful_is_built_with_a_warning() {
         case("a", "Hi", json!({"expected_schema": "summary_v3"})),
         case("b", "Hi", json!({"expected_schema": {"type": "object"}, "expected_output": "Hi"})),
         case("c", "Hi", json!({"notes": "From a ticket"})),
+        case("d", "", json!({"input_messages": {"role": "user", "content": "Hi", "weight": 0}})),
+        case("e", "Hi", json!({"tools": {"name": "find", "schema": {}}})),
     ];
     project.write_lines("golden.jsonl", cases);
     insta::assert_snapshot!(project.run(BUILD).exits(0).stderr);
@@ -147,20 +149,33 @@ fn a_faulty_case_is_refused_with_its_line_and_nothing_is_stored() {
         json!({"input_messages": ["Hi"]}),
         json!({"input_messages": [{"role": "user", "text": "Hi"}]}),
         json!({"input_messages": [{"role": "tool", "content": "Hi"}]}),
+        json!({"input_messages": [{"role": "assistant", "content": "", "tool_call": []}]}),
         json!({"tools": ["find"]}),
+        json!({"tools": [{"name": "find", "parameter": {}}]}),
+        json!({"expected_tool_calls": [{"name": "find", "args": {"order": 7}}]}),
         json!({"parameters": {"messages": []}}),
         json!({"parameters": {"temperature": "0,5"}}),
         json!({"time": "yesterday"}),
         json!({"task": "grade"}),
     ];
     let lines = faults.map(|fields| case("faulty", "Hi", fields).to_string());
-    let lines = lines.iter().map(String::as_str).chain([r#"{"id": "cut"#, "Hi", r#"{"a": 1,}"#]);
+    let broken = [r#"{"id": "cut"#, "Hi", r#"{"a": 1,}"#, r#"{"graders": [], "graders": []}"#];
+    let lines = lines.iter().map(String::as_str).chain(broken);
     let said = lines.map(|line| {
         project.write("golden.jsonl", format!("{}\n{line}\n", case("sound", "Hi", json!({}))));
         project.run(BUILD).exits(2).stderr
     });
     insta::assert_snapshot!(said.collect::<String>());
     assert_eq!(project.json("dataset list")["datasets"], json!([]));
+}
+
+#[test]
+fn a_field_named_like_a_pages_list_hides_no_case() {
+    let project = Project::new("");
+    let messages = json!([{"role": "user", "content": "Hi"}]);
+    project
+        .write_lines("golden.jsonl", [json!({"results": [], "messages": messages}), tool_case()]);
+    assert_eq!(project.json(BUILD)["items"]["golden"], 2);
 }
 
 #[test]

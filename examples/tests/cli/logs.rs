@@ -98,3 +98,11 @@ fn a_role_is_read_whatever_its_case() {
     project.write_lines("calls.jsonl", [call]);
     assert_eq!(project.json("calls")["messages"][0]["role"], "system");
 }
+
+#[test]
+fn a_config_in_a_code_page_is_refused_by_its_line() {
+    let project = Project::new("");
+    project.write("valite.toml", b"seed = 1\n# caf\xe9\n");
+    let said = project.run("triage").exits(2).stderr;
+    assert!(said.contains("valite.toml:2: it is not valid UTF-8"), "{said}");
+}

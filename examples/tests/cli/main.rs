@@ -12,6 +12,7 @@ mod faults;
 mod gateway;
 mod init;
 mod leaks;
+mod limits;
 mod logs;
 mod manual;
 mod plan;

@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use super::scores::{LARGEST, Outcome, Scores, Supply};
+use super::scores::{LARGEST, MOST_RUNS, Outcome, Scores, Supply};
 use crate::{SetupError, Warning, eval::Incomplete};
 
 /// What a line says of a run that has no score.
@@ -13,6 +13,8 @@ const NO_SCORE: [&str; 12] = [
     "timeout",
 ];
 const SEPARATORS: [char; 3] = [',', ';', '\t'];
+/// Room for titles, beside the most runs.
+const MOST_CELLS: usize = MOST_RUNS + 1000;
 
 /// The text of one score, and its place in the file.
 struct Cell {
@@ -27,6 +29,11 @@ impl Scores<'_> {
     /// `incomplete` stands for a run with no score, and anything else is an error.
     pub fn parse(name: &str, text: &str) -> Result<Self, SetupError> {
         let mut cells = cells(name, text)?;
+        if cells.len() > MOST_CELLS {
+            return Err(
+                SetupError::new(format!("it is over the limit of {MOST_RUNS} runs")).at(name)
+            );
+        }
         let titles = cells.iter().take_while(|cell| is_title(&cell.text)).count();
         let titles: Vec<_> = cells.drain(..titles).collect();
         check_commas(&cells, titles.last())?;
@@ -45,6 +52,7 @@ impl Scores<'_> {
     }
 }
 
+/// The cells, as far as the first that is one too many.
 fn cells(name: &str, text: &str) -> Result<Vec<Cell>, SetupError> {
     let cell = |place, text: &str| {
         let padding = |c: char| c.is_whitespace() || ",;\"'\u{feff}\u{200b}\u{1a}".contains(c);
@@ -56,13 +64,14 @@ fn cells(name: &str, text: &str) -> Result<Vec<Cell>, SetupError> {
         let items: Vec<&RawValue> = serde_json::from_str(text).map_err(|error| {
             SetupError::new(format!("{name}: this is not a JSON array of scores: {error}"))
         })?;
-        let items = items.iter().zip(1..);
+        let items = items.iter().zip(1..).take(MOST_CELLS + 1);
         return Ok(items.map(|(it, n)| cell(format!("{name}, item {n}"), it.get())).collect());
     }
     let lines = text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')).zip(1..);
     let cells = lines.map(|(line, n)| cell(format!("{name}:{n}"), line));
     let is_comment = |text: &str| text.starts_with('#') && !stands_for_no_score(text);
-    Ok(cells.filter(|it| !it.text.is_empty() && !is_comment(&it.text)).collect())
+    let cells = cells.filter(|it| !it.text.is_empty() && !is_comment(&it.text));
+    Ok(cells.take(MOST_CELLS + 1).collect())
 }
 
 fn stands_for_no_score(text: &str) -> bool {

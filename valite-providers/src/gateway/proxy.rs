@@ -72,7 +72,7 @@ impl Proxy {
             if !error.is::<LengthLimitError>() {
                 return unreadable("the body broke off");
             }
-            let message = format!("the body is over the limit of {} MiB", MOST_REQUEST_BYTES >> 20);
+            let message = format!("the body is over the limit of {} MB", MOST_REQUEST_BYTES >> 20);
             Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "too_large", message)
         });
         let body = body?.to_bytes();

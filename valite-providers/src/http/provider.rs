@@ -132,7 +132,7 @@ impl HttpProvider {
         let received = received.map_err(|error| endpoint.broken(error))?;
         let latency = asked.elapsed();
         if !received.whole {
-            let what = format!("sent a reply over the limit of {} MiB", MOST_REPLY_BYTES >> 20);
+            let what = format!("sent a reply over the limit of {} MB", MOST_REPLY_BYTES >> 20);
             return Err(endpoint.error(Fault::Outage, &what, "", ""));
         }
         let mut reply = endpoint.api().dialect().read(&received.text).map_err(|error| {

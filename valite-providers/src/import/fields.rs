@@ -3,9 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::Value;
-use valite_core::{Money, Timestamp};
-
-use super::parse_time;
+use valite_core::{Money, Timestamp, time::parse_time};
 
 /// Names under which applications attach a tenant. None of them is an end user.
 const TENANT: &str = "tenant|tenant_id|tenantId|tenant.id|team_id|teamId|team.id|team|\

@@ -31,7 +31,6 @@ mod reader;
 mod rebuild;
 mod records;
 mod text;
-mod time;
 mod traces;
 
 use std::{path::PathBuf, sync::Arc, thread};
@@ -44,8 +43,7 @@ use valite_core::{
 
 pub use self::{
     cases::{CaseFile, export_case},
-    text::open_text,
-    time::{TimeError, parse_time},
+    text::{open_text, read_text},
 };
 use self::{inputs::Pipes, outbox::Outbox, reader::Reader};
 use crate::exchange::{self, secrets};

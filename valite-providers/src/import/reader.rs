@@ -23,6 +23,9 @@ use super::{
 const MAX_LEADING_FAULTS: usize = 100_000;
 const UNKNOWN: &str = "it has no `request`, and is in no known log format";
 
+/// A record in a known format, or why it cannot be read.
+type Reading = Result<Record, String>;
+
 /// What is known of one file.
 struct LogFile {
     origin: Origin,
@@ -155,8 +158,19 @@ impl Reader {
                 continue;
             }
             match records.next() {
-                Some((line, Next::Record { json, resource })) => {
-                    expects_native = self.read_record(Place { file, line }, json, resource)?;
+                Some((line, Next::Record { json, resource, may_be_envelope })) => {
+                    match self.read_record(json, resource) {
+                        Ok(Some((is_native, read))) => {
+                            expects_native = is_native;
+                            self.deliver(Place { file, line }, read)?;
+                        }
+                        Ok(None) if may_be_envelope => {}
+                        unread => {
+                            expects_native = false;
+                            let cause = unread.err().unwrap_or_else(|| UNKNOWN.into());
+                            self.fault(file, Some(line), &cause)?;
+                        }
+                    }
                 }
                 Some((line, Next::Broken(cause))) => self.fault(file, Some(line), cause)?,
                 None => break,
@@ -166,25 +180,21 @@ impl Reader {
         self.fault(file, Some(line), &format!("reading stopped: {error}"))
     }
 
-    /// Reads a record in any format, and says whether it was a native capture.
-    fn read_record(&mut self, place: Place, json: &[u8], resource: &[u8]) -> Result<bool, Stop> {
+    /// Reads a record, if it is in a known format, and says whether that is the native one.
+    fn read_record(
+        &mut self,
+        json: &[u8],
+        resource: &[u8],
+    ) -> Result<Option<(bool, Reading)>, String> {
         if self.resource.0 != resource {
             self.resource = (resource.into(), serde_json::from_slice(resource).unwrap_or_default());
         }
-        let read = || {
-            let json = str::from_utf8(json).map_err(|_| NOT_UTF8)?;
-            if let Some(capture) =
-                Capture::parse(json).map_err(|error| invalid_json(json, &error))?
-            {
-                return Ok((true, capture.call().map(Record::from)));
-            }
-            let record = serde_json::from_str(json).map_err(|error| invalid_json(json, &error))?;
-            Ok::<_, String>((false, formats::read(record, &self.resource.1).ok_or(UNKNOWN)?))
-        };
-        match read() {
-            Ok((is_native, read)) => self.deliver(place, read).map(|()| is_native),
-            Err(cause) => self.fault(place.file, Some(place.line), &cause).map(|()| false),
+        let json = str::from_utf8(json).map_err(|_| NOT_UTF8)?;
+        if let Some(capture) = Capture::parse(json).map_err(|error| invalid_json(json, &error))? {
+            return Ok(Some((true, capture.call().map(Record::from))));
         }
+        let record = serde_json::from_str(json).map_err(|error| invalid_json(json, &error))?;
+        Ok(formats::read(record, &self.resource.1).map(|read| (false, read)))
     }
 
     fn read_joins(&mut self) -> Result<(), Stop> {
@@ -214,7 +224,7 @@ impl Reader {
     }
 
     /// Passes on a record that is in a known format, whether or not it could be read.
-    fn deliver(&mut self, place: Place, read: Result<Record, String>) -> Result<(), Stop> {
+    fn deliver(&mut self, place: Place, read: Reading) -> Result<(), Stop> {
         self.recognise(place.file)?;
         let file = &mut self.files[place.file];
         match read {

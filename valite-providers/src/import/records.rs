@@ -12,13 +12,34 @@ pub(super) const TOO_LARGE: &str = "the record is over the limit of 64 MB";
 pub(super) const NOT_UTF8: &str = "it is not valid UTF-8; save the file as UTF-8";
 const MAX_DEPTH: usize = 100;
 const TOO_DEEP: &str = "the record nests deeper than the limit of 100 levels";
+/// A parsed value takes some hundred bytes, however short its text.
+const MAX_VALUES: usize = 2_000_000;
+const TOO_MANY: &str = "the record is over the limit of 2,000,000 values";
 const CUT_OFF: &str = "the JSON is cut off";
 const CHUNK: usize = 256 << 10;
+/// Fields that no envelope has. A record with one may have a field named like an envelope's list.
+const OWN_FIELDS: [&[u8]; 9] = [
+    b"id",
+    b"name",
+    b"request",
+    b"request_id",
+    b"custom_id",
+    b"call_type",
+    b"messages",
+    b"dataset_item_id",
+    b"input_messages",
+];
 
 /// What comes next in a file.
 pub(super) enum Next<'a> {
-    /// One object, and the start of the OTLP resource that holds it, if one does.
-    Record { json: &'a [u8], resource: &'a [u8] },
+    /// One object.
+    Record {
+        json: &'a [u8],
+        /// The start of the OTLP resource that holds it, if one does.
+        resource: &'a [u8],
+        /// Whether it could as well be an envelope whose list is empty.
+        may_be_envelope: bool,
+    },
     /// Text that is no record, and why.
     Broken(&'static str),
 }
@@ -62,7 +83,10 @@ impl ListKind {
 
 enum Scanned {
     /// The object ends after so many bytes.
-    Whole(usize),
+    Whole {
+        length: usize,
+        may_be_envelope: bool,
+    },
     /// The object is an envelope, whose list begins after so many bytes.
     Opens(usize, List),
     Broken(&'static str),
@@ -154,7 +178,9 @@ impl<R: Read> Records<R> {
                     continue;
                 }
                 b'{' => (self.scan(0), true),
-                b'[' if self.lists.len() < MAX_DEPTH && self.holds_objects(1) => {
+                b'[' if self.lists.len() < MAX_DEPTH
+                    && matches!(self.first_in_array(1), Some(b'{' | b'[' | b']')) =>
+                {
                     let list = List { kind: self.kind(), depth: 0, resource: Vec::new() };
                     (Scanned::Opens(1, list), false)
                 }
@@ -171,14 +197,14 @@ impl<R: Read> Records<R> {
                 }
             };
             match scanned {
-                Scanned::Whole(length) => {
+                Scanned::Whole { length, may_be_envelope } => {
                     let start = self.start;
                     self.advance(length);
                     if is_record && !matches!(self.kind(), ListKind::Resources | ListKind::Scopes) {
                         let scopes = self.lists.iter().find(|list| list.kind == ListKind::Scopes);
                         let resource = scopes.map_or(&[][..], |list| &list.resource);
                         let json = &self.buffer[start..self.start];
-                        return Some((line, Next::Record { json, resource }));
+                        return Some((line, Next::Record { json, resource, may_be_envelope }));
                     }
                 }
                 Scanned::Opens(length, list) => {
@@ -202,8 +228,8 @@ impl<R: Read> Records<R> {
     fn scan(&mut self, mut depth: usize) -> Scanned {
         let (mut at, mut previous) = (0, if depth == 0 { b',' } else { b']' });
         let (mut outer, mut key) = (0..0, 0..0);
-        // A record may have a field that is named like an envelope's list.
-        let mut may_open = true;
+        let (mut may_open, mut may_be_envelope) = (true, false);
+        let mut values = 1;
         while let Some(byte) = self.at(at) {
             at += 1;
             match byte {
@@ -213,28 +239,32 @@ impl<R: Read> Records<R> {
                     Ok(end) => (key, at) = (at..end, end + 1),
                     Err(cause) => return Scanned::Broken(cause),
                 },
+                b',' if values == MAX_VALUES => return Scanned::Broken(TOO_MANY),
+                b',' => values += 1,
                 b':' if depth == 1 => {
                     outer = key.clone();
-                    may_open &=
-                        !matches!(&self.unread()[key.clone()], b"id" | b"request" | b"name");
+                    may_open &= !OWN_FIELDS.contains(&&self.unread()[key.clone()]);
                 }
                 b'{' | b'[' if !b":,[".contains(&previous) => return Scanned::Broken(CUT_OFF),
                 b'{' | b'[' if depth == MAX_DEPTH => return Scanned::Broken(TOO_DEEP),
                 b'[' if may_open && previous == b':' && depth <= 2 => {
                     let text = self.unread();
-                    match self.kind().nested(depth, &text[outer.clone()], &text[key.clone()]) {
-                        Some(kind) if self.holds_objects(at) => {
+                    let kind = self.kind().nested(depth, &text[outer.clone()], &text[key.clone()]);
+                    match (kind, self.first_in_array(at)) {
+                        (Some(kind), Some(b'{' | b'[')) => {
                             let resource = match kind {
                                 ListKind::Scopes => [&self.unread()[..at], b"]}"].concat(),
                                 _ => Vec::new(),
                             };
                             return Scanned::Opens(at, List { kind, depth, resource });
                         }
-                        _ => depth += 1,
+                        (Some(_), Some(b']')) => may_be_envelope = true,
+                        _ => {}
                     }
+                    depth += 1;
                 }
                 b'{' | b'[' => depth += 1,
-                b'}' | b']' if depth == 1 => return Scanned::Whole(at),
+                b'}' | b']' if depth == 1 => return Scanned::Whole { length: at, may_be_envelope },
                 b'}' | b']' => depth -= 1,
                 _ => {}
             }
@@ -258,10 +288,9 @@ impl<R: Read> Records<R> {
         Err(TOO_LARGE)
     }
 
-    /// Whether the array whose items begin at `at` can be a list of records.
-    fn holds_objects(&mut self, at: usize) -> bool {
-        let first = (at..at + CHUNK).map_while(|at| self.at(at)).find(|b| !b.is_ascii_whitespace());
-        matches!(first, Some(b'{' | b'[' | b']'))
+    /// The first byte of the array whose items begin at `at`.
+    fn first_in_array(&mut self, at: usize) -> Option<u8> {
+        (at..at + CHUNK).map_while(|at| self.at(at)).find(|byte| !byte.is_ascii_whitespace())
     }
 
     /// Skips a line of other text, or an item that is no object.

@@ -29,6 +29,16 @@ pub fn open_text(path: impl AsRef<Path>) -> io::Result<impl BufRead + Send + 'st
     decode(Box::new(File::open(path)?)).map(BufReader::new)
 }
 
+/// All that [`open_text`] gives, unless it is more than so many `megabytes`.
+pub fn read_text(path: impl AsRef<Path>, megabytes: u32) -> io::Result<Vec<u8>> {
+    let (limit, mut text) = (u64::from(megabytes) << 20, Vec::new());
+    if open_text(path)?.take(limit + 1).read_to_end(&mut text)? as u64 > limit {
+        let why = format!("it is over the limit of {megabytes} MB");
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
+    }
+    Ok(text)
+}
+
 pub(super) fn decode(bytes: Bytes) -> io::Result<Bytes> {
     let (magic, bytes) = peek(bytes, 4)?;
     let compressed = Arc::new(AtomicU64::new(0));

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use valite_core::Call;
 use valite_providers::import::{LogFiles, open_text};
 
-use crate::{Read, capture, lines, with, write};
+use crate::{Read, capture, lines, question, with, write};
 
 pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
@@ -40,6 +40,17 @@ fn every_way_to_save_gives_the_same_calls() {
     for (number, variant) in variants.iter().enumerate() {
         assert_eq!(read(variant), expected, "variant {number}");
     }
+}
+
+#[test]
+fn a_field_named_like_a_pages_list_hides_no_record() {
+    let (request, empty_page) = (question(), json!({"data": [], "meta": {"page": 2}}));
+    let records = [
+        json!({"events": [], "request": request}),
+        json!({"messages": request["messages"], "results": [{"score": 1}]}),
+        empty_page,
+    ];
+    assert_eq!(Read::bytes(json!(records).to_string()).clean().len(), 2);
 }
 
 #[test]
@@ -89,6 +100,14 @@ fn a_long_call_loads_and_one_past_the_limit_is_refused() {
     let read = Read::bytes([padded("a", 5), padded("b", 65), padded("c", 0)].concat());
     assert_eq!(read.ids(), ["a", "c"]);
     assert_eq!(read.unreadable, [(2, "the record is over the limit of 64 MB".into())]);
+}
+
+#[test]
+fn a_record_of_too_many_values_is_refused() {
+    let dense = format!("{{\"scores\":[{}0]}}\n", "0,".repeat(2_000_000));
+    let read = Read::bytes(dense + &capture("a").to_string());
+    assert_eq!(read.ids(), ["a"]);
+    assert_eq!(read.faults(), "1: the record is over the limit of 2,000,000 values");
 }
 
 #[test]

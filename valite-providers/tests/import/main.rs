@@ -5,7 +5,9 @@ mod files;
 mod formats;
 mod mangled;
 mod native;
+mod properties;
 mod samples;
+mod tables;
 mod times;
 mod traces;
 

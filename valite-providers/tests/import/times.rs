@@ -1,4 +1,4 @@
-use valite_providers::import::{TimeError, parse_time};
+use valite_core::time::{TimeError, parse_time};
 
 #[test]
 fn every_spelling_gives_the_same_time() {

@@ -224,7 +224,7 @@ async fn broken_exchanges_are_outages() {
     }
     let endless = serve_raw(vec!["HTTP/1.1 200 OK\r\n\r\n".into(), " ".repeat(65 << 20)]).await;
     let error = ask(&*small(&endless), "Hi").await.unwrap_err();
-    assert_eq!(error.message, "`acme/small` sent a reply over the limit of 64 MiB");
+    assert_eq!(error.message, "`acme/small` sent a reply over the limit of 64 MB");
 }
 
 #[tokio::test]

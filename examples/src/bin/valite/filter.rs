@@ -1,5 +1,5 @@
+use valite_core::time::parse_time;
 use valite_core::{Filter, Timestamp};
-use valite_providers::import::parse_time;
 
 /// The options of every command that reads captures.
 #[derive(Debug, Default, clap::Args)]

@@ -67,6 +67,18 @@ async fn brought_text_is_redacted_and_only_distinct_permitted_rows_count() {
 }
 
 #[tokio::test]
+async fn a_labels_time_may_be_spelt_as_a_spreadsheet_does() {
+    let (project, server) = judged_by(|_| vote("TIE")).await;
+    configure(&project, &server, "[tenants.acme]\nconsent = true\nretention_days = 36500");
+    project.write(
+        "labels.csv",
+        "Prompt;A;B;Label;Tenant;Time\nHi;x;y;A;acme;21.12.2025 14:30\nOld;x;y;A;acme;21.12.1900\n",
+    );
+    let result = project.run("calibrate --json --labels labels.csv").exits(1).json();
+    assert_eq!(result["labels"]["compared"], 1);
+}
+
+#[tokio::test]
 async fn a_bad_file_is_refused_with_its_line_before_anything_is_sent() {
     let (project, server) = judged_by(fair).await;
     let mut errors = String::new();
@@ -75,6 +87,8 @@ async fn a_bad_file_is_refused_with_its_line_before_anything_is_sent() {
         "prompt,a,b,label\nHi,x,y,\n",
         "prompt,a,b,label\r\n\"Hi\r\nthere\",x,y,A\r\n\r\nHi,x,y,0\r\n",
         "prompt,a,b,label\nHi, you,x,y,A\n",
+        "label,prompt,a,b\nA,Hi,x,\"y\nB,Ho,x,y\n",
+        "prompt,a,b,label,tenant_id,time\nHi,x,y,A,acme,01/02/2026\n",
         "prompt,a,label\nHi,x,A\n",
         "prompt,input,a,b,label\nHi,Ho,x,y,A\n",
         "prompt,answer,label\nHi,x,pass\n",

@@ -1,7 +1,7 @@
 //! What one labelled row says.
 
 use serde::Deserialize;
-use valite_core::{Message, Prompt, Role, calibration::Example, store::Owner};
+use valite_core::{Message, Prompt, Role, calibration::Example, store::Owner, time::parse_time};
 use valite_stats::agreement::Label;
 
 use super::table::{Column, Row};
@@ -60,11 +60,11 @@ fn example(row: &Row) -> Result<Example, String> {
                 .ok_or("the row needs `answer_a` and `answer_b`, or for a rubric `answer`")?,
         ],
     };
-    let time = row.word(Column::Time)?.map(str::parse).transpose();
+    let time = row.word(Column::Time)?.map(parse_time).transpose();
     let tenant = row.word(Column::Tenant)?.map(str::to_owned);
     // The time serves only a tenant's retention, so without a tenant it may be in any form.
     let time = match time {
-        Err(_) if tenant.is_some() => return Err("write `time` like 2026-12-01T10:00:00Z".into()),
+        Err(why) if tenant.is_some() => return Err(format!("`time`: {why}")),
         time => time.unwrap_or_default(),
     };
     let callsite = row.word(Column::Callsite)?.map(str::to_owned);

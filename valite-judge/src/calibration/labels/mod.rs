@@ -16,6 +16,7 @@ use crate::both_orders::same;
 use item::{About, Item};
 
 const MOST_MEGABYTES: u64 = 64;
+const MOST_LABELS: usize = 100_000;
 
 /// The labelled rows of a file.
 #[derive(Clone, Debug)]
@@ -26,23 +27,35 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Reads CSV, JSON lines or a JSON array of up to 64 MB. Errors call it `name`.
+    /// Reads CSV, JSON lines or a JSON array of up to 64 MB and 100,000 labels. Errors call it `name`.
     pub fn read(text: impl Read, name: &str) -> Result<Self, SetupError> {
         let mut bytes = Vec::new();
         let limit = MOST_MEGABYTES << 20;
         let read = text.take(limit + 1).read_to_end(&mut bytes);
         if read.map_err(|error| SetupError::new(error.to_string()).at(name))? as u64 > limit {
-            return Err(SetupError::new(format!("it is over {MOST_MEGABYTES} MB")).at(name));
+            return Err(
+                SetupError::new(format!("it is over the limit of {MOST_MEGABYTES} MB")).at(name)
+            );
         }
-        let rows = table::rows(&bytes).map_err(|(line, why)| fault(name, line, why))?;
-        let mut items = Vec::new();
-        for row in &rows {
-            items.extend(Item::read(row).map_err(|why| fault(name, row.line, why))?);
-        }
+        let (mut items, mut blank) = (Vec::new(), 0);
+        let read = table::each_row(&bytes, |row| {
+            match Item::read(&row).map_err(|why| (row.line, why))? {
+                Some(_) if items.len() == MOST_LABELS => {
+                    return Err((
+                        row.line,
+                        format!("it is over the limit of {MOST_LABELS} labels"),
+                    ));
+                }
+                Some(item) => items.push(item),
+                None => blank += 1,
+            }
+            Ok(())
+        });
+        read.map_err(|(line, why)| fault(name, line, why))?;
         if items.is_empty() {
             return Err(SetupError::new("no row has a `label`").at(name));
         }
-        Ok(Self { name: name.to_owned(), blank: rows.len() - items.len(), items })
+        Ok(Self { name: name.to_owned(), items, blank })
     }
 
     /// The items that may be sent, each once and redacted, and a warning about the others.

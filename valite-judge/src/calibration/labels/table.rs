@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value};
+use serde_json::value::RawValue;
 
 /// The columns that are read.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
@@ -31,12 +31,14 @@ const NAMES: &[(Column, &str)] = &[
     (Column::AnswerA, "a answera answer1 outputa output1 responsea response1"),
     (Column::AnswerB, "b answerb answer2 outputb output2 responseb response2"),
     (Column::Callsite, "callsite"),
-    (Column::Tenant, "tenant"),
+    (Column::Tenant, "tenant tenantid"),
     (Column::Time, "time"),
 ];
 
 /// How far down a header row is looked for.
 const TITLE_LINES: usize = 50;
+/// The most that a header row takes.
+const HEADER_BYTES: usize = 64 << 10;
 
 const NO_HEADER: &str = "no header row has a `label` column beside `id` or `prompt`; the file must \
 be CSV or JSON lines";
@@ -77,56 +79,66 @@ impl Row {
     }
 }
 
-pub(super) fn rows(bytes: &[u8]) -> Result<Vec<Row>, Fault> {
+/// Gives `take` one row at a time, so that memory follows what it keeps.
+pub(super) fn each_row(
+    bytes: &[u8],
+    take: impl FnMut(Row) -> Result<(), Fault>,
+) -> Result<(), Fault> {
     match bytes.trim_ascii_start() {
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             Err((1, "this is a workbook; save it as CSV".to_owned()))
         }
-        [b'{' | b'[', ..] => json(bytes),
-        _ => csv(bytes),
+        [b'{' | b'[', ..] => json(bytes, take),
+        _ => csv(bytes, take),
     }
 }
 
-fn json(bytes: &[u8]) -> Result<Vec<Row>, Fault> {
+fn json(bytes: &[u8], mut take: impl FnMut(Row) -> Result<(), Fault>) -> Result<(), Fault> {
     let unreadable = |error: serde_json::Error| (error.line() as u64, format!("not JSON: {error}"));
     let mut lines = Lines::of(bytes);
-    let mut rows = Vec::new();
     for value in serde_json::Deserializer::from_slice(bytes).into_iter() {
-        let value: &serde_json::value::RawValue = value.map_err(unreadable)?;
+        let value: &RawValue = value.map_err(unreadable)?;
         for record in serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]) {
             let line = lines.at(record.get().as_ptr().addr() - bytes.as_ptr().addr());
-            let fields: Map<String, Value> = serde_json::from_str(record.get())
+            let fields: BTreeMap<String, Option<&RawValue>> = serde_json::from_str(record.get())
                 .map_err(|_| (line, "each record must be a JSON object".to_owned()))?;
-            let cells = fields.into_iter().filter_map(|(name, value)| match value {
-                Value::Null => None,
-                Value::String(text) => Some((column(name.as_bytes()), text.into_bytes())),
-                other => Some((column(name.as_bytes()), other.to_string().into_bytes())),
-            });
-            rows.push(Row::new(line, cells)?);
+            let mut cells = Vec::new();
+            for (name, json) in fields {
+                let (Some(column), Some(json)) = (column(name.as_bytes()), json) else { continue };
+                let text = if json.get().starts_with('"') {
+                    serde_json::from_str(json.get())
+                        .map_err(|why| (line, format!("`{name}`: {why}")))?
+                } else {
+                    json.get().to_owned()
+                };
+                cells.push((Some(column), text.into_bytes()));
+            }
+            take(Row::new(line, cells.into_iter())?)?;
         }
     }
-    Ok(rows)
+    Ok(())
 }
 
-fn csv(bytes: &[u8]) -> Result<Vec<Row>, Fault> {
-    let reader = |from: usize, delimiter| {
+fn csv(bytes: &[u8], mut take: impl FnMut(Row) -> Result<(), Fault>) -> Result<(), Fault> {
+    let reader = |text, delimiter| {
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(delimiter).flexible(true).has_headers(false);
-        builder.from_reader(&bytes[from..]).into_byte_records()
+        builder.from_reader(text).into_byte_records()
     };
     let breaks = bytes.iter().enumerate().filter(|(_, byte)| b"\r\n".contains(byte));
     let starts = [0].into_iter().chain(breaks.map(|(at, _)| at + 1)).take(2 * TITLE_LINES);
     let mut layouts = starts.flat_map(|from| b",;\t|".map(|delimiter| (from, delimiter)));
     let header = layouts.find_map(|(from, delimiter)| {
-        let mut records = reader(from, delimiter);
-        let columns: Vec<_> = records.next()?.ok()?.iter().map(column).collect();
+        let head = &bytes[from..bytes.len().min(from + HEADER_BYTES)];
+        let columns: Vec<_> = reader(head, delimiter).next()?.ok()?.iter().map(column).collect();
         let has = |column| columns.contains(&Some(column));
         (has(Column::Label) && [Column::Id, Column::Prompt, Column::Messages].into_iter().any(has))
-            .then_some((from, columns, records))
+            .then_some((from, delimiter, columns))
     });
-    let (from, columns, records) = header.ok_or((1, NO_HEADER.to_owned()))?;
-    let (mut lines, mut rows) = (Lines::of(bytes), Vec::new());
-    for record in records {
+    let (from, delimiter, columns) = header.ok_or((1, NO_HEADER.to_owned()))?;
+    let mut records = reader(&bytes[from..], delimiter).skip(1).peekable();
+    let mut lines = Lines::of(bytes);
+    while let Some(record) = records.next() {
         let record = record.map_err(|error| (lines.line, error.to_string()))?;
         let offset = record.position().and_then(|at| usize::try_from(at.byte()).ok());
         let line = lines.at(from + offset.unwrap_or_default());
@@ -134,12 +146,17 @@ fn csv(bytes: &[u8]) -> Result<Vec<Row>, Fault> {
         if !record.iter().skip(columns.len()).all(blank) {
             return Err((line, "the row has more cells than the header".to_owned()));
         }
+        // The reader takes the end of the file for a closing quote.
+        let ends_in_lines = record.iter().next_back().is_some_and(|cell| cell.contains(&b'\n'));
+        if ends_in_lines && records.peek().is_none() && !bytes.trim_ascii_end().ends_with(b"\"") {
+            return Err((line, "a quote is never closed".to_owned()));
+        }
         let repeats_header = record.iter().map(column).eq(columns.iter().copied());
         if !record.iter().all(blank) && !repeats_header {
-            rows.push(Row::new(line, columns.iter().copied().zip(record.iter().map(Vec::from)))?);
+            take(Row::new(line, columns.iter().copied().zip(record.iter().map(Vec::from)))?)?;
         }
     }
-    Ok(rows)
+    Ok(())
 }
 
 fn column(name: &[u8]) -> Option<Column> {

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use valite_core::{Call, dataset::Item};
 
-use super::line::response_format;
+use super::chat::response_format;
 use crate::dialect::Api;
 
 /// An item as one line of a case file. Fields with nothing to say are left out.

@@ -3,13 +3,15 @@
 //! A log may have a few broken lines. A case file may not: a case that went missing would be a
 //! check that nobody knows is off. So the first fault is an error, with its line.
 
+mod chat;
 mod export;
 mod fields;
 mod line;
 
-use std::{collections::BTreeMap, io::Read, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 pub use export::export_case;
+use indexmap::IndexMap;
 use valite_core::{
     SetupError, Warning,
     call::Origin,
@@ -18,9 +20,12 @@ use valite_core::{
 
 use self::fields::Fields;
 use super::{
-    open_text,
+    read_text,
     records::{NOT_UTF8, Next, Records},
 };
+
+const MOST_MEGABYTES: u32 = 256;
+const MOST_CASES: usize = 1_000_000;
 
 /// The cases of one file.
 #[derive(Clone, Debug)]
@@ -36,9 +41,9 @@ impl CaseFile {
     /// Reads cases of one class: a JSON object a line, or an array of them.
     pub fn read(path: impl AsRef<Path>, class: Class) -> Result<Self, SetupError> {
         let name = path.as_ref().display().to_string();
-        let text = open_text(path);
+        let text = read_text(path, MOST_MEGABYTES);
         let text = text.map_err(|error| SetupError::new(format!("cannot read {name}: {error}")))?;
-        Self::parse(text, &name.into(), class)
+        Self::parse(&text, &name.into(), class)
     }
 
     /// The bundled adversarial cases. They are synthetic, and belong to no application.
@@ -47,14 +52,18 @@ impl CaseFile {
         Self::parse(text, &"the starter set".into(), Class::Adversarial)
     }
 
-    fn parse(text: impl Read, name: &Arc<str>, class: Class) -> Result<Self, SetupError> {
+    fn parse(text: &[u8], name: &Arc<str>, class: Class) -> Result<Self, SetupError> {
         let at = |line| Origin { source: Arc::clone(name), line: Some(line) };
-        let (mut records, mut cases, mut ignored) = (Records::new(text), vec![], BTreeMap::new());
+        let (mut records, mut cases, mut doubts) = (Records::new(text), vec![], IndexMap::new());
         while let Some((line, next)) = records.next() {
+            if cases.len() == MOST_CASES {
+                let why = format!("it is over the limit of {MOST_CASES} cases");
+                return Err(SetupError::new(why).at(name));
+            }
             let case = object(&next).and_then(|mut fields| {
                 let case = line::case(&mut fields, class)?;
-                for key in fields.unused()? {
-                    ignored.entry(key).or_insert(line);
+                for doubt in fields.doubts()? {
+                    doubts.entry(doubt).or_insert(line);
                 }
                 Ok(case)
             });
@@ -62,17 +71,12 @@ impl CaseFile {
             case.call.origin = at(line);
             cases.push(case);
         }
-        if let Some((line, error)) = records.failure() {
-            return Err(SetupError::new(error.to_string()).at(at(line)));
-        }
         if cases.is_empty() {
             return Err(SetupError::new("it holds no case").at(name));
         }
-        let warning = |(key, line)| {
-            let message = format!("{}: `{key}` is no field of a case, and is not kept", at(line));
-            Warning::new("unknown_case_field", message)
-        };
-        Ok(Self { cases, warnings: ignored.into_iter().map(warning).collect() })
+        let warning =
+            |(doubt, line)| Warning::new("unknown_case_field", format!("{}: {doubt}", at(line)));
+        Ok(Self { cases, warnings: doubts.into_iter().map(warning).collect() })
     }
 }
 

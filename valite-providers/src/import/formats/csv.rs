@@ -5,17 +5,21 @@ use std::io::{self, Read};
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use serde_json::{Map, Value};
 
+use super::cells;
 use crate::import::records::{MAX_RECORD_BYTES, NOT_UTF8, TOO_LARGE};
 
 const ROW_LIMIT: u64 = MAX_RECORD_BYTES as u64;
 
-/// The columns that are read. A header may spell them in any case, with or without spaces.
+/// The fields that are read, each in every spelling that a format looks for. A header may spell one
+/// in any case, with or without spaces.
 const COLUMNS: &str = "id traceId parentObservationId type name startTime endTime \
     completionStartTime level statusMessage input output metadata model providedModelName \
-    modelParameters usageDetails inputUsage outputUsage costDetails totalCost promptName \
-    promptVersion traceName sessionId request_id call_type spend prompt_tokens completion_tokens \
-    model_group custom_llm_provider api_base cache_hit request_tags team_id messages response \
-    proxy_server_request status";
+    modelParameters model_parameters usage usageDetails inputUsage outputUsage prompt_tokens \
+    promptTokens completion_tokens completionTokens costDetails totalCost calculatedTotalCost \
+    promptName promptVersion traceName sessionId session_id trace_id request_id call_type spend \
+    response_cost model_group custom_llm_provider api_base cache_hit stream request_tags messages \
+    response proxy_server_request hidden_params status error_str error_information tenant \
+    tenant_id team team_id organization_id org_id";
 
 /// Where a table begins, and what parts its cells.
 pub(in crate::import) struct Layout {
@@ -43,7 +47,7 @@ impl Layout {
             }
             for delimiter in *b",;\t|" {
                 let names: Vec<_> =
-                    line.split(|&byte| byte == delimiter).filter_map(column).collect();
+                    line.split(|&byte| byte == delimiter).flat_map(fields_of).collect();
                 let has = |name| names.contains(&name);
                 if has("startTime") && (has("type") || has("call_type")) {
                     return Some(Self { title_bytes, title_lines, delimiter, line_end });
@@ -66,7 +70,13 @@ impl Layout {
             .terminator(Terminator::Any(self.line_end))
             .flexible(true)
             .from_reader(text.take(ROW_LIMIT));
-        let columns: Vec<_> = table.byte_headers().into_iter().flatten().map(column).collect();
+        let header = table.byte_headers().cloned().unwrap_or_default();
+        let width = header.len();
+        let columns = header
+            .iter()
+            .enumerate()
+            .flat_map(|(at, name)| fields_of(name).map(move |field| (at, field)));
+        let columns: Vec<_> = columns.collect();
         let (mut row, mut ended) = (ByteRecord::new(), false);
         std::iter::from_fn(move || {
             while !ended {
@@ -85,7 +95,7 @@ impl Layout {
                     }
                     Err(error) => return Some((line, Err(format!("reading stopped: {error}")))),
                     Ok(_) if row.as_slice().trim_ascii().is_empty() => {}
-                    Ok(_) => return Some((line, object(&columns, &row))),
+                    Ok(_) => return Some((line, object(&columns, width, &row))),
                 }
             }
             None
@@ -93,34 +103,30 @@ impl Layout {
     }
 }
 
-fn object(columns: &[Option<&'static str>], row: &ByteRecord) -> Result<Value, String> {
-    if columns.iter().skip(row.len()).any(Option::is_some) {
-        return Err("the row has fewer cells than the header".into());
-    }
-    if row.iter().skip(columns.len()).any(|cell| !cell.trim_ascii().is_empty()) {
+/// `columns` are the places of the fields in a header of `width` cells.
+fn object(columns: &[(usize, &str)], width: usize, row: &ByteRecord) -> Result<Value, String> {
+    if row.iter().skip(width).any(|cell| !cell.trim_ascii().is_empty()) {
         return Err("the row has more cells than the header".into());
     }
     let mut object = Map::new();
-    for (name, cell) in columns.iter().zip(row).filter_map(|(name, cell)| Some(((*name)?, cell))) {
+    for &(at, name) in columns {
+        let cell = row.get(at).ok_or("the row has fewer cells than the header")?;
         let cell =
             str::from_utf8(cell.strip_suffix(b"\r").unwrap_or(cell)).map_err(|_| NOT_UTF8)?;
-        // A cost never reaches the thousands, so a comma in one is a decimal comma.
-        let cell = if matches!(name, "totalCost" | "spend") {
-            cell.replace(',', ".")
-        } else {
-            cell.into()
-        };
-        object.insert(name.into(), cell.into());
+        let value = Value::from(cells::read(name, cell).map_err(|why| format!("`{name}` {why}"))?);
+        if object.get(name).is_some_and(|other| *other != value) {
+            return Err(format!("two columns could be `{name}`; remove one"));
+        }
+        object.insert(name.into(), value);
     }
     Ok(object.into())
 }
 
-fn column(header: &[u8]) -> Option<&'static str> {
+/// The fields that a cell of the header names.
+fn fields_of(header: &[u8]) -> impl Iterator<Item = &'static str> {
     fn letters(name: &[u8]) -> impl Iterator<Item = u8> {
         name.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
     }
-    let is_name = |byte: &u8| !b",;|".contains(byte);
-    COLUMNS
-        .split(' ')
-        .find(|name| header.iter().all(is_name) && letters(name.as_bytes()).eq(letters(header)))
+    let is_name = !header.iter().any(|byte| b",;|".contains(byte));
+    COLUMNS.split(' ').filter(move |name| is_name && letters(name.as_bytes()).eq(letters(header)))
 }

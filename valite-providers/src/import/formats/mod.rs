@@ -2,6 +2,7 @@
 
 pub(super) mod batch;
 mod bedrock;
+mod cells;
 pub(super) mod csv;
 mod fine_tuning;
 mod har;

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, value::RawValue};
-use valite_core::{Call, Money};
+use valite_core::{Call, Money, time::parse_time};
 
 use crate::{
     dialect::Api,
     import::{
         exchange::{Exchange, fail},
-        parse_time, secrets,
+        secrets,
     },
 };
 

@@ -26,8 +26,9 @@ type Members<'a> = BTreeMap<String, &'a RawValue>;
 pub(super) fn read(content: impl Read) -> Result<Listings, String> {
     let mut text = String::new();
     let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(content);
-    let size = decoder.take(MOST_BYTES).read_to_string(&mut text).map_err(|it| it.to_string())?;
-    if size as u64 == MOST_BYTES {
+    let size =
+        decoder.take(MOST_BYTES + 1).read_to_string(&mut text).map_err(|it| it.to_string())?;
+    if size as u64 > MOST_BYTES {
         return Err(too_large());
     }
     let foreign = "not a price catalog in the format of LiteLLM, OpenRouter or models.dev";
@@ -46,7 +47,7 @@ pub(super) fn read(content: impl Read) -> Result<Listings, String> {
 }
 
 pub(super) fn too_large() -> String {
-    format!("larger than the limit of {} MiB", MOST_BYTES >> 20)
+    format!("it is over the limit of {} MB", MOST_BYTES >> 20)
 }
 
 fn parse(raw: &RawValue) -> Value {

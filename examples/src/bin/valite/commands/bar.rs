@@ -1,5 +1,4 @@
 use std::{
-    io::Read,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -11,7 +10,7 @@ use valite_core::{
 };
 use valite_examples::Failure;
 use valite_graders::EvalCommand;
-use valite_providers::import::open_text;
+use valite_providers::import::read_text;
 
 use crate::{
     console,
@@ -20,7 +19,7 @@ use crate::{
 };
 
 /// Far more than the most scores that a bar takes.
-const MOST_BYTES: u64 = 16 << 20;
+const MOST_MEGABYTES: u32 = 16;
 
 /// Freeze a quality bar from your own metric, and check a change against it
 #[derive(Debug, clap::Args)]
@@ -148,11 +147,9 @@ impl Source {
             return Ok(Scores::of(eval, self.runs));
         }
         let path = self.scores.as_deref().ok_or("give `--scores` or `--command`")?;
-        let (name, mut bytes) = (path.display().to_string(), Vec::new());
-        let read = open_text(path).and_then(|text| text.take(MOST_BYTES).read_to_end(&mut bytes));
-        if read.map_err(|error| format!("cannot read {name}: {error}"))? as u64 == MOST_BYTES {
-            return Err(format!("{name} is over the limit of {} MiB", MOST_BYTES >> 20).into());
-        }
+        let name = path.display().to_string();
+        let bytes = read_text(path, MOST_MEGABYTES);
+        let bytes = bytes.map_err(|error| format!("cannot read {name}: {error}"))?;
         Ok(Scores::parse(&name, &String::from_utf8_lossy(&bytes))?)
     }
 }

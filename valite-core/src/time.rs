@@ -28,7 +28,7 @@ pub enum TimeError {
 /// A time with no zone is in UTC. Day and month may come first only where their order is certain.
 ///
 /// ```
-/// use valite_providers::import::{TimeError, parse_time};
+/// use valite_core::time::{TimeError, parse_time};
 ///
 /// assert_eq!(parse_time("2026-12-01 10:00")?, parse_time("1796119200000")?);
 /// assert_eq!(parse_time("01/02/2026"), Err(TimeError::Ambiguous));
