@@ -7,6 +7,7 @@ mod detect;
 mod edit;
 mod mangled;
 mod opaque;
+mod properties;
 mod read;
 mod same_api;
 mod samples;
