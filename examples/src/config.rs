@@ -22,7 +22,7 @@ use valite_providers::{
 };
 
 /// Far more than a section for each of 10,000 callsites takes.
-const MOST_MEGABYTES: u32 = 16;
+const MOST_MEGABYTES: u32 = 8;
 
 /// The whole config.
 #[derive(Debug, Default, Deserialize)]

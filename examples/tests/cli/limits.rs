@@ -11,7 +11,7 @@ fn a_file_over_its_limit_is_refused_by_name() {
     File::create(project.path("huge")).unwrap().set_len(1 << 30).unwrap();
     project.write("prices.toml", "captures = ['huge']\nprices.catalogs = ['huge']");
     for (command, megabytes) in [
-        ("triage --config huge", 16),
+        ("triage --config huge", 8),
         ("bar freeze b --scores huge", 16),
         ("calibrate --labels huge", 64),
         ("triage --config prices.toml", 64),
