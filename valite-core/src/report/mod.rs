@@ -22,6 +22,7 @@ mod runs;
 mod subject;
 pub mod terminal;
 mod text;
+mod wording;
 mod wordless;
 
 pub use self::{

@@ -1,10 +1,11 @@
-use valite_stats::{Verdict, rate::Rate};
+use valite_stats::Verdict;
 
 use super::{Cell, Check, Estimate, Figure, Outline, Table, gates, list, spent, word};
 use crate::{
     report::{
         figures::{UNKNOWN, count, milliseconds, or_unknown, percent},
         terminal::Tone,
+        wording::share,
     },
     scorecard::{self, Evaluation, Gate, Measures, Slice, SliceKind, Summary},
 };
@@ -73,10 +74,6 @@ fn label(slice: &Slice) -> String {
         SliceKind::Class => format!("{} items", slice.name),
         SliceKind::Tenant => format!("tenant {}", slice.name),
     }
-}
-
-fn share(rate: Option<Rate>) -> String {
-    or_unknown(rate.map(|rate| percent(rate.estimate)))
 }
 
 fn figures(it: &Evaluation) -> Vec<Figure> {

@@ -3,10 +3,11 @@ use std::collections::BTreeSet;
 use super::{Cell, Check, Estimate, Figure, Outline, Table, list, spent, word};
 use crate::{
     Money,
-    replay::{Plan, QualityMethod, Replay, Screening, Verdict},
+    replay::{Plan, QualityMethod, Replay, Screening},
     report::{
-        figures::{UNKNOWN, count, interval, milliseconds, or_unknown, percent},
+        figures::{count, milliseconds, or_unknown, percent},
         terminal::Tone,
+        wording::{method, quality, verdict},
     },
     triage::Latency,
 };
@@ -119,15 +120,6 @@ fn routes(Replay { plan, results, .. }: &Replay) -> Table {
     Table { title: "Plan", note: "", headings, rows: moving }
 }
 
-fn verdict(result: &Screening) -> (&'static str, Tone) {
-    match result.verdict {
-        Verdict::ScreenedIn => ("holds up", Tone::Good),
-        Verdict::ScreenedOut => ("worse", Tone::Bad),
-        Verdict::Inconclusive => ("inconclusive", Tone::Doubtful),
-        Verdict::Skipped => ("skipped", Tone::Neutral),
-    }
-}
-
 fn explanation(result: &Screening) -> String {
     let next = result.next_step.as_ref().map(|step| format!(". Next: {}", step.advice));
     let said = match verdict(result) {
@@ -137,26 +129,19 @@ fn explanation(result: &Screening) -> String {
     said + &next.unwrap_or_default()
 }
 
-fn quality(result: &Screening) -> String {
-    if result.items == 0 { UNKNOWN.to_owned() } else { interval(result.quality.interval) }
-}
-
 fn verdicts(results: &[Screening]) -> Table {
     let row = |result: &Screening| {
         let ((word, tone), counts) = (verdict(result), &result.quality);
-        let (method, tally) = match counts.method {
-            QualityMethod::Judge => ("judge", None),
-            QualityMethod::Graders => ("graders", None),
-            // A proxy cannot tell a win from a tie.
-            QualityMethod::F1 => ("F1 proxy", counts.mean_f1.map(|f1| format!("mean F1 {f1:.2}"))),
-        };
-        let tally = tally
-            .unwrap_or_else(|| format!("{} / {} / {}", counts.wins, counts.ties, counts.losses));
+        // A proxy cannot tell a win from a tie.
+        let tally = counts.mean_f1.map_or_else(
+            || format!("{} / {} / {}", counts.wins, counts.ties, counts.losses),
+            |f1| format!("mean F1 {f1:.2}"),
+        );
         vec![
             result.callsite.clone().into(),
             result.candidate.clone().into(),
             Cell::verdict(word, tone),
-            method.into(),
+            method(result).into(),
             result.items.to_string().into(),
             quality(result).into(),
             tally.into(),

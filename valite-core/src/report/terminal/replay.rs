@@ -1,8 +1,11 @@
 use super::{Page, Row, Terminal, Tone};
 use crate::{
     Warning,
-    replay::{Plan, QualityMethod, Replay, Screening, Verdict},
-    report::figures::{UNKNOWN, count, interval, milliseconds, or_unknown, percent},
+    replay::{Plan, Replay, Screening, Verdict},
+    report::{
+        figures::{count, milliseconds, or_unknown, percent},
+        wording::{method, quality, verdict},
+    },
 };
 
 impl Terminal for Replay {
@@ -105,18 +108,8 @@ fn by_candidate(results: &[Screening]) -> Vec<Vec<&Screening>> {
 }
 
 fn row(result: &Screening) -> Row {
-    let Screening { quality, latency_ms, cost, .. } = result;
-    let (verdict, tone) = match result.verdict {
-        Verdict::ScreenedIn => ("holds up", Tone::Good),
-        Verdict::ScreenedOut => ("worse", Tone::Bad),
-        Verdict::Inconclusive => ("inconclusive", Tone::Doubtful),
-        Verdict::Skipped => ("skipped", Tone::Neutral),
-    };
-    let method = match quality.method {
-        QualityMethod::Judge => "judge",
-        QualityMethod::Graders => "graders",
-        QualityMethod::F1 => "F1 proxy",
-    };
+    let Screening { latency_ms, cost, .. } = result;
+    let (verdict, tone) = verdict(result);
     let thousand = |usd: Option<crate::Money>| {
         or_unknown(usd.map(|usd| (usd * 1000).to_string().replace('$', "")))
     };
@@ -125,8 +118,8 @@ fn row(result: &Screening) -> Row {
         verdict.to_owned(),
         result.items.to_string(),
         or_unknown(result.compliance.map(percent)),
-        if result.items == 0 { UNKNOWN.to_owned() } else { interval(quality.interval) },
-        method.to_owned(),
+        quality(result),
+        method(result).to_owned(),
         format!("{}/{}", milliseconds(latency_ms.p50), milliseconds(latency_ms.p95)),
         format!("{}→{}", thousand(cost.incumbent_per_call_usd), thousand(cost.per_call_usd)),
     ])

@@ -1,10 +1,13 @@
-use valite_stats::{Verdict, rate::Rate};
+use valite_stats::Verdict;
 
 use super::{Page, Row, Terminal, Tone};
 use crate::{
     Warning,
-    report::figures::{UNKNOWN, count, interval, milliseconds, or_unknown, percent},
-    scorecard::{Evaluation, EvaluationDryRun, Figure, Gate, Measures, Slice, SliceKind},
+    report::{
+        figures::{UNKNOWN, count, milliseconds, or_unknown, percent},
+        wording::{bounds, share, threshold, value},
+    },
+    scorecard::{Evaluation, EvaluationDryRun, Gate, Measures, Slice, SliceKind},
 };
 
 /// A dataset can have thousands of tenants. Those that block come first.
@@ -141,52 +144,13 @@ fn obstacle(gate: &Gate) -> String {
     format!("{name} {state}: {why}")
 }
 
-/// A number in the unit of its gate.
-fn number(gate: &Gate, number: f64) -> String {
-    match gate.name.split('.').next() {
-        Some("margin") => format!("{:+.3}", number + 0.0),
-        Some("p95_ms") => milliseconds(Some(number)),
-        Some("cheaper") => or_unknown(crate::Money::from_f64(number)),
-        Some("min_kappa" | "bar") => format!("{number:.3}"),
-        _ => percent(number),
-    }
-}
-
-fn figure(gate: &Gate, figure: Figure) -> String {
-    match figure {
-        Figure::Count(count) => count.to_string(),
-        Figure::Number(value) => number(gate, value),
-        Figure::Usd(usd) => usd.to_string(),
-    }
-}
-
-fn value(gate: &Gate) -> String {
-    or_unknown(gate.value.map(|value| figure(gate, value)))
-}
-
-fn threshold(gate: &Gate) -> String {
-    or_unknown(gate.threshold.map(|threshold| match (gate.name.as_str(), threshold) {
-        ("bar", _) => format!("within {}", figure(gate, threshold)),
-        ("margin", Figure::Number(margin)) => format!("≥ {}", number(gate, -margin)),
-        ("cheaper", _) => format!("< {}", figure(gate, threshold)),
-        (name, _) if name == "p95_ms" || name.starts_with("max_") => {
-            format!("≤ {}", figure(gate, threshold))
-        }
-        _ => format!("≥ {}", figure(gate, threshold)),
-    }))
-}
-
 fn gate_row(gate: &Gate) -> Row {
-    let bounds = gate.interval.map(|bounds| match &*gate.name {
-        "margin" => interval(bounds),
-        _ => format!("[{}, {}]", number(gate, bounds.lower), number(gate, bounds.upper)),
-    });
     let items = match gate.unanswered {
         0 => gate.items.to_string(),
         missing => format!("{} of {}", gate.items.saturating_sub(missing), gate.items),
     };
     let (name, verdict) = (gate.name.clone(), gate.verdict.to_string());
-    Row::new([name, verdict, value(gate), or_unknown(bounds), threshold(gate), items])
+    Row::new([name, verdict, value(gate), bounds(gate), threshold(gate), items])
         .toned(gate.verdict.into())
 }
 
@@ -217,10 +181,6 @@ fn slice_row(slice: &Slice) -> Row {
         states.unwrap_or_else(|| "pass".to_owned()),
     ])
     .toned(if blocks { Tone::Bad } else { Tone::Neutral })
-}
-
-fn share(rate: Option<Rate>) -> String {
-    or_unknown(rate.map(|rate| percent(rate.estimate)))
 }
 
 fn measures(of: &Measures) -> [(&'static str, String); 19] {
