@@ -148,6 +148,12 @@ impl From<&str> for GraderSpec {
     }
 }
 
+impl From<String> for GraderSpec {
+    fn from(spec: String) -> Self {
+        Self(spec.into())
+    }
+}
+
 impl fmt::Display for GraderSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.as_str() {
