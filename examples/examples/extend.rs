@@ -6,7 +6,7 @@ use std::error::Error;
 
 use futures_util::{StreamExt, stream};
 use valite_core::{
-    Call, CaptureSource, Engine, Filter, Judge, Message, Prompt, Provider, Reply, Role,
+    Call, CaptureSource, Engine, Filter, Judge, Message, Money, Prompt, Provider, Reply, Role,
     async_trait,
     engine::ReplayConfig,
     judge::{JudgeError, Judgement, Pair, Preference},
@@ -27,6 +27,7 @@ impl CaptureSource for Table {
             let mut call = Call::from_prompt(&Prompt::new([Message::new(Role::User, question)]));
             call.callsite = Some("sums".into());
             call.reply = Some(Reply::new(answer.as_str()));
+            call.logged_cost = Money::from_f64(0.002);
             Ok(call)
         });
         stream::iter(calls).boxed()
@@ -46,7 +47,9 @@ impl Provider for Calculator {
         let question = request.prompt.messages.last().map(Message::text).unwrap_or_default();
         let sum: Result<i64, _> = question.split(" + ").map(str::parse::<i64>).sum();
         let sum = sum.map_err(|_| ProviderError::new(Fault::Rejected, "that is not a sum"))?;
-        Ok(Reply::new(sum.to_string()))
+        let mut reply = Reply::new(sum.to_string());
+        reply.stated_cost = Some(Money::ZERO);
+        Ok(reply)
     }
 }
 

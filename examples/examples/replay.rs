@@ -13,9 +13,9 @@ use valite_core::{
     privacy::{Privacy, Secret},
     provider::ModelInfo,
     replay::ReplayOptions,
-    report::terminal::{Style, render},
+    report::terminal::{Style, render, render_warnings},
 };
-use valite_graders::{Graders, detect};
+use valite_graders::{Graders, TokenF1, detect};
 use valite_providers::{
     import::LogFiles,
     prices::{ModelPrice, Prices, PricesConfig},
@@ -36,19 +36,26 @@ async fn main() -> Result<(), Box<dyn Error>> {
     prices.models.insert("smollm2-360m".into(), ModelPrice::new(Money::usd(5), Money::usd(20)));
     prices.models.insert("acme/small".into(), ModelPrice::new(Money::usd(1), Money::usd(4)));
 
+    // Prose seldom repeats itself, so token overlap stands in for a judge there.
+    let mut prose = CallsiteConfig::default();
+    prose.graders = Some(Vec::new());
+
     let engine = Engine::builder()
         .privacy(Privacy::with_defaults(detect::Builtin::default(), Secret::new("an example")))
         .source(LogFiles::new([TRAFFIC]))
         .provider(candidate)
         .pricing(Arc::new(Prices::from_config(&prices)?))
         .graders(Graders::default())
+        .proxy(TokenF1)
         .replay(ReplayConfig::new(["acme/small"]).with_graders(["agrees"]))
+        .callsite("ticket.reply", prose)
         // The application's own judge must never change.
         .callsite("qa.score", CallsiteConfig::anchor())
         .build()?;
 
     let replay = engine.replay(&ReplayOptions::default()).await?;
     println!("{}", render(&replay, Style::Plain));
+    println!("{}", render_warnings(&replay.warnings, Style::Plain));
     assert!(replay.plan.routes.keys().eq(["order.extract"]));
     Ok(())
 }

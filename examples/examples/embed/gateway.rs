@@ -4,7 +4,7 @@ use std::{error::Error, sync::Arc};
 
 use axum::{Router, extract::Request, routing::post};
 use valite_core::{
-    Engine, Store,
+    Engine, Pricing, Store,
     captures::StoredCaptures,
     engine::ReplayConfig,
     privacy::{Privacy, Secret},
@@ -21,6 +21,7 @@ use valite_providers::{
 pub(crate) async fn add_valite(
     app: Router,
     models: Arc<Registry>,
+    prices: Arc<dyn Pricing>,
     store: Arc<dyn Store>,
 ) -> Result<(Router, Engine, CaptureLayer, Resolver), Box<dyn Error>> {
     let secret = Secret::kept_in(&*store).await?;
@@ -31,6 +32,7 @@ pub(crate) async fn add_valite(
         .privacy(privacy.clone())
         .store(store.clone())
         .models(models.clone())
+        .pricing(prices)
         .dialects(DIALECTS)
         .source(StoredCaptures::new(store.clone(), DIALECTS))
         .graders(Graders::default())

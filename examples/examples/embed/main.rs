@@ -17,7 +17,7 @@ use reqwest::{Client, redirect::Policy};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use valite_core::{
-    Engine,
+    Engine, Money, SetupError,
     dataset::Recipe,
     promotion::{Approval, Rollout, Scope},
     replay::ReplayOptions,
@@ -28,6 +28,7 @@ use valite_core::{
 use valite_providers::{
     dialect::Api,
     gateway::Proxy,
+    prices::{ModelPrice, Prices, PricesConfig},
     registry::{ProviderConfig, Registry},
 };
 
@@ -41,8 +42,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let providers = [("acme".into(), ProviderConfig::new(Api::OpenAiChat, vendor))];
     let models = Registry::new(providers.into(), [].into(), |name| std::env::var(name).ok())?;
     let models = Arc::new(models.with_client(client.clone()));
-    let store = Arc::new(MemoryStore::default());
-    let (app, engine, capture, resolver) = gateway::add_valite(app, models, store).await?;
+    let (prices, store) = (Arc::new(prices()?), Arc::new(MemoryStore::default()));
+    let (app, engine, capture, resolver) = gateway::add_valite(app, models, prices, store).await?;
     let url = serve(app).await?;
 
     for order in 0..100 {
@@ -51,6 +52,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     capture.flush().await;
     let replay = engine.replay(&ReplayOptions::default()).await?;
     println!("{}", render(&replay, Style::Plain));
+    assert_eq!(replay.plan.routes["support"], "acme/small");
 
     promote(&engine).await?;
     // The resolver would find out by itself, in a quarter of a second.
@@ -72,6 +74,14 @@ async fn promote(engine: &Engine) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
+/// Illustrative prices, in dollars per million tokens.
+fn prices() -> Result<Prices, SetupError> {
+    let mut config = PricesConfig::default();
+    config.models.insert("acme/large".into(), ModelPrice::new(Money::usd(5), Money::usd(20)));
+    config.models.insert("acme/small".into(), ModelPrice::new(Money::usd(1), Money::usd(4)));
+    Prices::from_config(&config)
+}
+
 /// Calls the alias as a client would, and says which model answered.
 async fn ask(client: &Client, url: &str, order: u32) -> Result<String, Box<dyn Error>> {
     let message = json!({"role": "user", "content": format!("Where is order {order}?")});
@@ -86,7 +96,8 @@ async fn ask(client: &Client, url: &str, order: u32) -> Result<String, Box<dyn E
 async fn answer(Json(request): Json<Value>) -> Json<Value> {
     let message = json!({"role": "assistant", "content": "It ships today."});
     let choice = json!({"message": message, "finish_reason": "stop"});
-    Json(json!({"model": request["model"], "choices": [choice]}))
+    let usage = json!({"prompt_tokens": 12, "completion_tokens": 4});
+    Json(json!({"model": request["model"], "choices": [choice], "usage": usage}))
 }
 
 /// Serves `app` on a free port, and gives its base URL.
