@@ -31,5 +31,5 @@ fn too_many_scores_or_labels_are_refused() {
 
     project.write("labels", format!("id,label\n{}", "valite-1,A\n".repeat(100_001)));
     let said = project.run("calibrate --labels labels").exits(2).stderr;
-    assert!(said.contains("labels:100002: it is over the limit of 100000 labels"), "{said}");
+    assert!(said.contains("labels:100002: it is over the limit of 100000 rows"), "{said}");
 }

@@ -13,8 +13,8 @@ pub(super) const NOT_UTF8: &str = "it is not valid UTF-8; save the file as UTF-8
 const MAX_DEPTH: usize = 100;
 const TOO_DEEP: &str = "the record nests deeper than the limit of 100 levels";
 /// A parsed value takes some hundred bytes, however short its text.
-const MAX_VALUES: usize = 2_000_000;
-const TOO_MANY: &str = "the record is over the limit of 2,000,000 values";
+const MAX_VALUES: usize = 1_000_000;
+const TOO_MANY: &str = "the record is over the limit of 1,000,000 values";
 const CUT_OFF: &str = "the JSON is cut off";
 const CHUNK: usize = 256 << 10;
 /// Fields that no envelope has. A record with one may have a field named like an envelope's list.

@@ -104,10 +104,10 @@ fn a_long_call_loads_and_one_past_the_limit_is_refused() {
 
 #[test]
 fn a_record_of_too_many_values_is_refused() {
-    let dense = format!("{{\"scores\":[{}0]}}\n", "0,".repeat(2_000_000));
+    let dense = format!("{{\"scores\":[{}0]}}\n", "0,".repeat(1_000_000));
     let read = Read::bytes(dense + &capture("a").to_string());
     assert_eq!(read.ids(), ["a"]);
-    assert_eq!(read.faults(), "1: the record is over the limit of 2,000,000 values");
+    assert_eq!(read.faults(), "1: the record is over the limit of 1,000,000 values");
 }
 
 #[test]

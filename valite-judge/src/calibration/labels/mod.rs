@@ -16,7 +16,7 @@ use crate::both_orders::same;
 use item::{About, Item};
 
 const MOST_MEGABYTES: u64 = 64;
-const MOST_LABELS: usize = 100_000;
+const MOST_ROWS: usize = 100_000;
 
 /// The labelled rows of a file.
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Reads CSV, JSON lines or a JSON array of up to 64 MB and 100,000 labels. Errors call it `name`.
+    /// Reads CSV, JSON lines or a JSON array of up to 64 MB and 100,000 rows. Errors call it `name`.
     pub fn read(text: impl Read, name: &str) -> Result<Self, SetupError> {
         let mut bytes = Vec::new();
         let limit = MOST_MEGABYTES << 20;
@@ -39,13 +39,10 @@ impl Labels {
         }
         let (mut items, mut blank) = (Vec::new(), 0);
         let read = table::each_row(&bytes, |row| {
+            if items.len() + blank == MOST_ROWS {
+                return Err((row.line, format!("it is over the limit of {MOST_ROWS} rows")));
+            }
             match Item::read(&row).map_err(|why| (row.line, why))? {
-                Some(_) if items.len() == MOST_LABELS => {
-                    return Err((
-                        row.line,
-                        format!("it is over the limit of {MOST_LABELS} labels"),
-                    ));
-                }
                 Some(item) => items.push(item),
                 None => blank += 1,
             }
