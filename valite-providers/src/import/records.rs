@@ -18,11 +18,10 @@ const TOO_MANY: &str = "the record is over the limit of 1,000,000 values";
 const CUT_OFF: &str = "the JSON is cut off";
 const CHUNK: usize = 256 << 10;
 /// Fields that no envelope has. A record with one may have a field named like an envelope's list.
-const OWN_FIELDS: [&[u8]; 9] = [
+const OWN_FIELDS: [&[u8]; 8] = [
     b"id",
     b"name",
     b"request",
-    b"request_id",
     b"custom_id",
     b"call_type",
     b"messages",

@@ -53,6 +53,22 @@ fn embeddings_are_neither_calls_nor_faults() {
 }
 
 #[test]
+fn a_tenant_and_a_conversation_are_read_in_their_usual_spellings() {
+    for spelt in [
+        json!({"tenant_id": "acme", "conversation_id": "t-1"}),
+        json!({"tenantId": "acme", "conversationId": "t-1", "tenant": ""}),
+        json!({"Tenant": "acme", "Conversation": "t-1"}),
+        json!({"tenant": "acme", "tenant_id": 7, "conversation": "t-1", "conversation_id": 8}),
+    ] {
+        let call = Read::bytes(lines(&[with(capture("a"), spelt)])).only();
+        assert_eq!(
+            (call.tenant.unwrap(), call.conversation.unwrap()),
+            ("acme".into(), "t-1".into())
+        );
+    }
+}
+
+#[test]
 fn a_field_that_privacy_rests_on_is_never_passed_over() {
     let faults =
         [json!({"time": "01/02/2026"}), json!({"time": true}), json!({"tenant": ["acme"]})];

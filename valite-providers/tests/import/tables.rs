@@ -58,3 +58,14 @@ fn what_is_unclear_is_refused_by_its_line() {
     2: two columns could be `startTime`; remove one
     ");
 }
+
+#[test]
+fn a_cache_hit_is_never_charged_for_its_spelling() {
+    let hit = |cell: &str| {
+        Read::bytes(format!("{HEADER};cache_hit\na;acompletion;2026-12-01;1;9;2;{cell}\n"))
+    };
+    for (cell, flags) in [("TRUE", 1), ("1", 1), ("t", 1), ("0", 0), ("False", 0), ("", 0)] {
+        assert_eq!(hit(cell).only().flags.len(), flags, "{cell}");
+    }
+    assert_eq!(hit("WAHR").faults(), "2: `cache_hit` is neither true nor false");
+}

@@ -10,7 +10,16 @@ pub(super) fn read(name: &str, cell: &str) -> Result<String, &'static str> {
         "totalCost" | "calculatedTotalCost" | "spend" | "response_cost" => cost(cell),
         "inputUsage" | "outputUsage" | "promptTokens" | "prompt_tokens" | "completionTokens"
         | "completion_tokens" => count(cell),
+        "cache_hit" | "stream" => flag(cell),
         _ => Ok(cell.into()),
+    }
+}
+
+fn flag(cell: &str) -> Result<String, &'static str> {
+    match cell.trim().to_ascii_lowercase().as_str() {
+        "true" | "t" | "yes" | "1" | "1.0" => Ok("true".into()),
+        "false" | "f" | "no" | "0" | "0.0" => Ok("false".into()),
+        _ => Err("is neither true nor false"),
     }
 }
 

@@ -31,6 +31,11 @@ pub(in crate::import) struct Capture<'a> {
     latency_ms: Field<'a>,
     tenant: Field<'a>,
     conversation: Field<'a>,
+    /// To pass these over would let a call escape its tenant's policy, or count as independent.
+    #[serde(alias = "tenantId", alias = "TenantId", alias = "Tenant", alias = "TENANT")]
+    tenant_id: Field<'a>,
+    #[serde(alias = "conversationId", alias = "ConversationId", alias = "Conversation")]
+    conversation_id: Field<'a>,
     prompt_version: Field<'a>,
     flags: Field<'a>,
     cache_hit: Field<'a>,
@@ -73,8 +78,8 @@ impl<'a> Capture<'a> {
         let label = |name, field| text(name, field).map(|text| text.map(Cow::into_owned));
         call.id = label("id", self.id)?;
         call.callsite = label("callsite", self.callsite)?;
-        call.tenant = label("tenant", self.tenant)?;
-        call.conversation = label("conversation", self.conversation)?;
+        call.tenant = label("tenant", self.tenant)?.or(label("tenant_id", self.tenant_id)?);
+        call.conversation = label("conversation", self.conversation.or(self.conversation_id))?;
         call.prompt_version = label("prompt_version", self.prompt_version)?;
         let time = text("time", self.time)?.map(|time| parse_time(&time));
         call.time = time.transpose().map_err(|error| format!("`time`: {error}"))?;
