@@ -13,6 +13,7 @@ mod provider;
 mod response;
 mod retry_after;
 mod secrets;
+mod stopwatch;
 
 pub(crate) use adapt::Adaptations;
 pub(crate) use address::BaseUrl;

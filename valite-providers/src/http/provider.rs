@@ -1,4 +1,4 @@
-use std::{collections::BTreeMap, time::Instant};
+use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use valite_core::{
@@ -11,6 +11,7 @@ use super::{
     Adaptations, Endpoint,
     complaint::{Cause, Complaint},
     response::{MOST_ERROR_BYTES, MOST_REPLY_BYTES, receive},
+    stopwatch::Stopwatch,
 };
 use crate::dialect::{self, Target};
 
@@ -118,8 +119,8 @@ impl HttpProvider {
         request: &Prepared,
     ) -> Result<Result<Reply, Complaint>, ProviderError> {
         let endpoint = &self.endpoint;
-        let post = endpoint.request(body, &request.headers, request.stream)?;
-        let asked = Instant::now();
+        let asked = Stopwatch::default();
+        let post = endpoint.request(asked.started_by(body), &request.headers, request.stream)?;
         let mut response = post.send().await.map_err(|error| endpoint.broken(error))?;
         if !response.status().is_success() {
             // The status stands even if the body is lost.
@@ -127,10 +128,12 @@ impl HttpProvider {
             let text = received.map(|received| received.text).unwrap_or_default();
             return Ok(Err(Complaint::read(response.status(), response.headers(), &text)));
         }
-        let stream = request.stream.then_some((endpoint.api(), asked));
+        let stream = request.stream.then_some((endpoint.api(), &asked));
         let received = receive(&mut response, MOST_REPLY_BYTES, stream).await;
         let received = received.map_err(|error| endpoint.broken(error))?;
         let latency = asked.elapsed();
+        // Replies come in bursts, and the others must be timed before work on this one begins.
+        tokio::task::yield_now().await;
         if !received.whole {
             let what = format!("sent a reply over the limit of {} MB", MOST_REPLY_BYTES >> 20);
             return Err(endpoint.error(Fault::Outage, &what, "", ""));

@@ -1,9 +1,10 @@
 //! Reading a response within a limit, and timing its first token.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use reqwest::Response;
 
+use super::stopwatch::Stopwatch;
 use crate::dialect::Api;
 
 /// The most of a reply that is read. A stream takes some hundreds of bytes for each token.
@@ -22,7 +23,7 @@ pub(super) struct Received {
 pub(super) async fn receive(
     response: &mut Response,
     limit: usize,
-    stream: Option<(Api, Instant)>,
+    stream: Option<(Api, &Stopwatch)>,
 ) -> reqwest::Result<Received> {
     let mut bytes = Vec::new();
     let mut first_token = None;
