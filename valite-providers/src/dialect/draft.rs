@@ -96,7 +96,11 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn finish(self) -> Rendered {
-        Rendered { body: self.body.to_string(), changes: self.changes }
+        // A value has only string keys, so writing it cannot fail. `Display` is slower.
+        Rendered {
+            body: serde_json::to_string(&self.body).unwrap_or_default(),
+            changes: self.changes,
+        }
     }
 
     /// Sets the field at a dotted path.
@@ -296,9 +300,13 @@ impl<'a> Draft<'a> {
     /// A schema in the API's subset of JSON Schema.
     pub(super) fn schema(&mut self, schema: &Schema, subset: &Subset) -> Result<Value, Skip> {
         let mut schema = super::schema::parse(schema)?;
-        for keyword in subset.fit(&mut schema) {
+        self.fit(&mut schema, subset);
+        Ok(schema)
+    }
+
+    pub(super) fn fit(&mut self, schema: &mut Value, subset: &Subset) {
+        for keyword in subset.fit(schema) {
             self.adjusted("schema", format!("had `{keyword}` rewritten for the API"));
         }
-        Ok(schema)
     }
 }

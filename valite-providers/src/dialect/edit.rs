@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json, value::RawValue};
 use valite_core::{
     dialect::DialectError,
@@ -57,6 +57,12 @@ enum Node<'a> {
     New(Value),
 }
 
+impl<'de> Deserialize<'de> for Node<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Deserialize::deserialize(deserializer).map(Self::Captured)
+    }
+}
+
 impl<'a> Node<'a> {
     fn open(&mut self) -> Option<&mut Object<'a>> {
         if let Self::Captured(raw) = self {
@@ -71,8 +77,7 @@ impl<'a> Node<'a> {
 
 impl<'a> Object<'a> {
     pub(super) fn parse(body: &'a str) -> Result<Self, DialectError> {
-        let fields: IndexMap<String, &RawValue> = json::parse(json::trimmed(body), "the request")?;
-        Ok(Self(fields.into_iter().map(|(key, value)| (key, Node::Captured(value))).collect()))
+        json::parse(json::trimmed(body), "the request").map(Self)
     }
 
     pub(super) fn write(&self) -> Result<String, DialectError> {
@@ -140,11 +145,20 @@ impl<'a> Object<'a> {
 
     /// The way this object spells `key`: Gemini takes both `topP` and `top_p`, but not together.
     fn spelling(&self, key: &str) -> String {
+        let known = self.position(key).and_then(|index| self.0.get_index(index));
+        known.map_or(key, |(known, _)| known).to_owned()
+    }
+
+    /// Where `key` stands, however it is spelt.
+    fn position(&self, key: &str) -> Option<usize> {
         fn letters(key: &str) -> impl Iterator<Item = u8> {
             key.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
         }
-        let alike = self.keys().find(|known| letters(known).eq(letters(key)));
-        alike.filter(|_| !self.has(key)).unwrap_or(key).to_owned()
+        let initial = letters(key).next();
+        let alike = self.keys().position(|known| {
+            letters(known).next() == initial && letters(known).eq(letters(key))
+        })?;
+        Some(self.0.get_index_of(key).unwrap_or(alike))
     }
 
     /// Edits the object at `key`, which takes the place of any other kind of value there.
@@ -164,8 +178,8 @@ impl<'a> Object<'a> {
 
     fn take(&mut self, path: &str) -> Option<Node<'a>> {
         match path.split_once('.') {
-            Some((key, rest)) => self.0.get_mut(&self.spelling(key))?.open()?.take(rest),
-            None => self.0.shift_remove(&self.spelling(path)),
+            Some((key, rest)) => self.0.get_index_mut(self.position(key)?)?.1.open()?.take(rest),
+            None => Some(self.0.shift_remove_index(self.position(path)?)?.1),
         }
     }
 }

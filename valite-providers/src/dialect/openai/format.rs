@@ -1,6 +1,6 @@
 //! Asking either of OpenAI's APIs for JSON.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use valite_core::{Role, prompt::Format, provider::Skip};
 
 use crate::dialect::{
@@ -75,12 +75,13 @@ pub(super) fn render(
     let mut schema = schema::parse(captured)?;
     let enforced = strict && can_be_strict(&mut schema);
     if enforced {
-        schema = draft.schema(captured, &STRICT)?;
+        draft.fit(&mut schema, &STRICT);
     } else if strict {
         draft.adjusted("schema", "is not enforced, as strict mode cannot express it");
     }
     let allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
     let name: String = name.unwrap_or_default().chars().filter(allowed).take(64).collect();
     let name = if name.is_empty() { "response" } else { &name };
-    Ok(Some(("json_schema", Some(json!({ "name": name, "schema": schema, "strict": enforced })))))
+    let definition = [("name", name.into()), ("schema", schema), ("strict", enforced.into())];
+    Ok(Some(("json_schema", Some(Value::from_iter(definition)))))
 }

@@ -44,7 +44,7 @@ fn message(turn: &Turn<'_>) -> Result<Value, Skip> {
         Some(text) => text.into(),
         None => turn.blocks(|text| json!({ "type": "text", "text": text }), file)?,
     };
-    Ok(json!({ "role": turn.role.as_str(), "content": content }))
+    Ok(Value::from_iter([("role", turn.role.as_str().into()), ("content", content)]))
 }
 
 fn file(file: &File<'_>) -> Option<Value> {
