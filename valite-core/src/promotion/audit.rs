@@ -1,10 +1,12 @@
 //! Verifying the chain, and saying why each model is live.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Action, Ledger, PublicKey, Record, Route, Target, record::SERIES, routes::PAGE};
+use super::{
+    Action, Entry, Ledger, PublicKey, Record, Route, Target, record::SERIES, routes::PAGE,
+};
 use crate::{Digest, Warning, engine::EngineError, store};
 
 /// What an auditor knows from outside the state. Whoever can write to the state can rewrite the
@@ -105,8 +107,14 @@ impl Ledger {
         if let Some(alias) = alias.filter(|_| audit.intact) {
             routes.require(alias)?;
         }
+        let mut histories = BTreeMap::<&str, Vec<&Entry>>::new();
+        for Record { entry, .. } in &audit.records {
+            for step in &entry.moves {
+                histories.entry(&step.alias).or_default().push(entry);
+            }
+        }
         for (name, route) in routes.iter().filter(|(name, _)| alias.is_none_or(|it| it == *name)) {
-            audit.live.extend(explain(name, route, &audit.records));
+            audit.live.extend(explain(name, route, &histories.remove(name).unwrap_or_default()));
         }
         Ok(audit)
     }
@@ -181,13 +189,13 @@ fn blind_spots(trust: &Trust, after_head: u64) -> Vec<Warning> {
     [unsigned, headless, grown].into_iter().flatten().collect()
 }
 
-fn explain(alias: &str, route: &Route, records: &[Record]) -> Vec<Live> {
+fn explain(alias: &str, route: &Route, history: &[&Entry]) -> Vec<Live> {
     let live = |serves: String, target: &Target, promotion: Option<&String>| Live {
         alias: alias.to_owned(),
         serves,
         model: target.model.clone(),
         promotion: promotion.cloned(),
-        why: why(alias, promotion, records),
+        why: why(alias, promotion, history),
     };
     let everyone = &route.stable.everyone;
     let others = if route.targets().count() > 1 { "everyone else" } else { "everyone" };
@@ -204,10 +212,9 @@ fn explain(alias: &str, route: &Route, records: &[Record]) -> Vec<Live> {
 }
 
 /// What was done under `promotion`, and any rollback that has since led back to it.
-fn why(alias: &str, promotion: Option<&String>, records: &[Record]) -> String {
-    let records = records.iter().filter(|record| record.concerns(alias)).map(|it| &it.entry);
-    let own = records.clone().filter(|entry| Some(&entry.promotion) == promotion);
-    let back = records.clone().next_back();
+fn why(alias: &str, promotion: Option<&String>, history: &[&Entry]) -> String {
+    let own = history.iter().filter(|entry| Some(&entry.promotion) == promotion);
+    let back = history.last();
     let back = back.filter(|it| it.action == Action::Rollback && Some(&it.promotion) != promotion);
     let steps = own.chain(back).map(|entry| {
         let (who, when) = (&entry.approval.approver, entry.time.strftime("%F %R UTC"));

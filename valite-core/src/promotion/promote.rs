@@ -2,7 +2,7 @@
 
 use super::{
     Action, Approval, Audience, Canary, Decision, Entry, Move, Recorded, Rollout, Route, Routes,
-    Scope, Serving, Subject, Target, Trust,
+    Scope, Serving, Subject, Target,
     decision::{Compared, Decided},
     refuse,
     route::Undo,
@@ -46,15 +46,12 @@ impl Engine {
 
     /// Says where a candidate was rolled back before, of which its evidence knows nothing.
     async fn undone_before(&self, decision: &Decision) -> Result<Vec<Warning>, EngineError> {
-        let records = self.ledger.audit(None, &Trust::default()).await?.records;
+        let routes = self.routes().await?;
         let warning = |decided: &Decided| {
             let (name, model) = (&decided.name, &decided.candidate.name);
-            let same = |step: &Move| step.alias == *name && step.candidate == *model;
-            let mut entries = records.iter().map(|record| &record.entry);
-            let last =
-                entries.rfind(|it| it.action == Action::Rollback && it.moves.iter().any(same))?;
-            let (who, when) = (&last.approval.approver, last.time.strftime("%F %R UTC"));
-            let why = last.approval.reason.as_deref().unwrap_or("no reason was given");
+            let (by, time) = routes.last_rollback(name, model)?;
+            let (who, when) = (&by.approver, time.strftime("%F %R UTC"));
+            let why = by.reason.as_deref().unwrap_or("no reason was given");
             let message = format!("{who} rolled `{model}` back from `{name}` at {when}: {why}");
             Some(Warning::new("rolled_back_before", message))
         };

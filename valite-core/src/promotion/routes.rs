@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Canary, Record, Route, Subject, record::SERIES};
+use super::{Action, Approval, Canary, Record, Route, Subject, record::SERIES};
 use crate::{
     Digest, SetupError, Store, Timestamp, Warning,
     store::{self, StoreError},
@@ -19,6 +19,8 @@ pub(super) const PAGE: u32 = 500;
 pub struct Routes {
     by_name: Arc<BTreeMap<String, Arc<Route>>>,
     anchors: Arc<BTreeSet<String>>,
+    /// The last rollback of each model from each route.
+    rollbacks: Arc<BTreeMap<(String, String), (Approval, Timestamp)>>,
     pub(super) head: Head,
     /// The first sign that the ledger was tampered with.
     damage: Option<Arc<str>>,
@@ -89,9 +91,17 @@ impl Routes {
         Some(Warning::new("ledger_damaged", message))
     }
 
+    /// Who last rolled `model` back from the route called `name`, and when.
+    pub(super) fn last_rollback(&self, name: &str, model: &str) -> Option<&(Approval, Timestamp)> {
+        self.rollbacks.get(&(name.to_owned(), model.to_owned()))
+    }
+
     pub(crate) fn require(&self, name: &str) -> Result<&Route, SetupError> {
-        let known = self.by_name.keys().map(String::as_str);
-        self.get(name).ok_or_else(|| SetupError::unknown("alias or routed callsite", name, known))
+        self.get(name).ok_or_else(|| {
+            let known = self.by_name.keys().map(String::as_str);
+            let unknown = SetupError::unknown("alias or routed callsite", name, known);
+            SetupError::new(format!("{unknown} (an alias is declared under [aliases])"))
+        })
     }
 
     /// Applies the records after the head. With none, that is one read of one record.
@@ -136,6 +146,11 @@ impl Routes {
         if seen_until.is_none_or(|seen| entry.time > seen) {
             self.head.time = self.head.time.max(entry.time);
             for step in entry.moves {
+                if entry.action == Action::Rollback {
+                    let (undone, by) =
+                        ((step.alias.clone(), step.candidate), entry.approval.clone());
+                    Arc::make_mut(&mut self.rollbacks).insert(undone, (by, entry.time));
+                }
                 let route = Route { stated_in: Some(stored.version), ..step.route };
                 Arc::make_mut(&mut self.by_name).insert(step.alias, Arc::new(route));
             }
