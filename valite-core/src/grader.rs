@@ -30,7 +30,8 @@ pub trait Grader: Send + Sync {
         false
     }
 
-    /// The models that it asks through [`Case::models`], once for each grade.
+    /// The models that it asks through [`Case::models`], once for each grade. A grader that names
+    /// none can ask none.
     fn models(&self) -> Vec<String> {
         Vec::new()
     }

@@ -40,6 +40,7 @@ impl EngineBuilder<Unsettled> {
             graders: BTreeMap::new(),
             grader_factory: None,
             judges: BTreeMap::new(),
+            probation: super::aside::Probation::default(),
             proxy: None,
             contracts: Contracts::default(),
             seed: 0,
@@ -124,7 +125,7 @@ impl<P> EngineBuilder<P> {
     /// Sets the measure of likeness to the captured answer that stands in for quality where
     /// there is neither a judge nor a grader.
     pub fn proxy(mut self, likeness: impl Grader + 'static) -> Self {
-        self.parts.proxy = Some(Arc::new(likeness));
+        self.parts.proxy = Some(self.parts.probation.watch(Arc::new(likeness)));
         self
     }
 

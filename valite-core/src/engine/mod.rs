@@ -1,5 +1,6 @@
 //! The engine: the parts that a user composes, with one method for each command.
 
+mod aside;
 mod builder;
 mod config;
 mod error;
@@ -45,6 +46,7 @@ pub(crate) struct Parts {
     pub(crate) store: Arc<dyn Store>,
     graders: BTreeMap<String, Arc<dyn Grader>>,
     grader_factory: Option<Arc<dyn GraderFactory>>,
+    probation: aside::Probation,
     judges: BTreeMap<String, Arc<dyn Judge>>,
     pub(crate) proxy: Option<Arc<dyn Grader>>,
     pub(crate) contracts: Contracts,
@@ -105,7 +107,7 @@ impl Engine {
     pub fn grader(&self, spec: &GraderSpec) -> Result<Arc<dyn Grader>, SetupError> {
         let Parts { graders, grader_factory, .. } = &*self.parts;
         let build = grader_factory.as_ref().map(|factory| || factory.build(spec));
-        find("grader", &spec.to_string(), graders, build)
+        find("grader", &spec.to_string(), graders, build).map(|it| self.parts.probation.watch(it))
     }
 
     /// The spec that `name` stands for, if it names one.
