@@ -30,6 +30,8 @@ const BURSTS_PER_MINUTE: u32 = 1200;
 /// A slot is cut into parts, so that under pressure a request can take a little more than one.
 const PARTS_PER_SLOT: u32 = 16;
 const MOST_SLOTS: u32 = 1 << 20;
+/// No provider takes a request of more than a minute's tokens, so a larger count is its mistake.
+const LONGEST_DEBT: Duration = Duration::from_mins(5);
 /// The guess at an answer's tokens until there has been one.
 const FIRST_OUTPUT_GUESS: u64 = 256;
 
@@ -185,7 +187,7 @@ impl Tokens {
     }
 
     fn time_for(&self, tokens: u64) -> Duration {
-        self.each * u32::try_from(tokens).unwrap_or(u32::MAX)
+        (self.each * u32::try_from(tokens).unwrap_or(u32::MAX)).min(LONGEST_DEBT)
     }
 }
 
