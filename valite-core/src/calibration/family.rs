@@ -11,7 +11,10 @@ pub fn family_warnings<'a>(
     judges: impl IntoIterator<Item = &'a str>,
     authors: impl IntoIterator<Item = &'a str>,
 ) -> Vec<Warning> {
-    let authors: Vec<_> = authors.into_iter().map(|name| Lineage::of(engine, name)).collect();
+    let mut authors: Vec<_> = authors.into_iter().map(|name| Lineage::of(engine, name)).collect();
+    // A log and the config name one model in two ways.
+    let mut ids = BTreeSet::new();
+    authors.retain(|author| ids.insert((author.id.clone(), author.families.clone())));
     let mut warnings = BTreeSet::new();
     for judge in judges.into_iter().map(|name| Lineage::of(engine, name)) {
         for author in &authors {

@@ -76,7 +76,7 @@ pub(super) fn after(evaluation: &Evaluation, outcomes: &[Outcome]) -> Vec<Warnin
         }
     }
     let unexamined = count(&|it| it.contest == Contest::Unexamined);
-    if unexamined > 0 && config.margin.is_some() {
+    if unexamined > 0 {
         let message = format!(
             "{unexamined} pair(s) of different answers tie because only their form is checked; \
              add graders or a judge to compare what they say"

@@ -209,7 +209,7 @@ async fn refusals_leaks_and_operational_faults_are_reported() {
     assert_eq!((&operations["stops_ignored"], &operations["rejected"]), (&json!(1), &json!(1)));
     assert_eq!(operations["changes"], json!({"`temperature` dropped": 4}));
     assert_eq!(result["changes"][0]["parameter"], "temperature");
-    assert_eq!(warning_codes(&result), ["dropped_parameters"]);
+    assert_eq!(warning_codes(&result), ["dropped_parameters", "format_only"]);
 }
 
 #[tokio::test]
