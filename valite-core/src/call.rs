@@ -60,7 +60,7 @@ pub struct Call {
     /// it is private, and never read from JSON.
     #[cfg(feature = "engine")]
     #[serde(skip)]
-    pub(crate) seal: Option<Digest>,
+    pub(crate) seal: Option<Box<Digest>>,
 }
 
 fn neutral() -> &'static dyn Dialect {
@@ -103,7 +103,12 @@ impl Call {
 
     /// The neutral view of the request, with the model and streaming that the log adds.
     pub fn prompt(&self) -> Result<Prompt, DialectError> {
-        let mut prompt = self.dialect.view(&self.request)?;
+        self.view(&self.request)
+    }
+
+    /// The same, for a call whose `request` is kept apart from it.
+    pub(crate) fn view(&self, request: &str) -> Result<Prompt, DialectError> {
+        let mut prompt = self.dialect.view(request)?;
         let answered = || self.reply.as_ref()?.model.clone();
         prompt.model = self.model.clone().or(prompt.model).or_else(answered);
         prompt.stream |= self.streamed;
@@ -113,6 +118,14 @@ impl Call {
     /// The captured answer.
     pub fn output(&self) -> Option<&Output> {
         self.reply.as_ref().map(|reply| &reply.output)
+    }
+
+    /// The bytes of its request and its answer, which are most of the memory that it takes.
+    pub fn text_bytes(&self) -> usize {
+        let answer = self.output().into_iter().flat_map(|output| {
+            output.tool_calls.iter().map(|call| &call.arguments).chain([&output.text])
+        });
+        self.request.len() + answer.map(String::len).sum::<usize>()
     }
 
     /// What makes this call itself: its id with its request, or with no id the whole record.

@@ -114,7 +114,7 @@ impl StoredCaptures {
             return Err(SourceError::Unreadable { origin, cause: "not a stored call".to_owned() });
         };
         call.flags.extend(corrected.then(|| "corrected".to_owned()));
-        Ok(Call { origin, seal: Some(seal), ..call })
+        Ok(Call { origin, seal: Some(Box::new(seal)), ..call })
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// How many items go to the store, or come from it, at once.
-const BATCH: u32 = 500;
+const BATCH: u32 = 256;
 
 /// One call, as one candidate answered it.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]

@@ -260,8 +260,8 @@ pub struct ProviderError {
 
 impl ProviderError {
     /// An error of this kind, with no time to wait.
-    pub fn new(fault: Fault, message: impl Into<String>) -> Self {
-        Self { fault, message: message.into(), retry_after: None, unknown_model: false }
+    pub fn new(fault: Fault, message: impl std::fmt::Display) -> Self {
+        Self { fault, message: message.to_string(), retry_after: None, unknown_model: false }
     }
 }
 

@@ -20,6 +20,7 @@ mod promotion;
 mod purge;
 mod replay;
 mod reports;
+mod sample;
 mod sampling;
 mod scorecard;
 mod support;

@@ -72,7 +72,7 @@ impl Engine {
 
         let now = Timestamp::now();
         let cleared = self.privacy().clear(call, now).map_err(|blocked| blocked.reason())?;
-        let (mut prompt, mut call) = (cleared.prompt(), cleared.call().clone());
+        let (mut prompt, mut call) = (cleared.prompt(), cleared.into_call());
         let parts = prompt.messages.split_off(turns).into_iter().flat_map(|turn| turn.parts);
         let answers = parts.filter_map(|part| match part {
             Part::Text(text) => Some(Output::from(text)),
@@ -88,7 +88,8 @@ impl Engine {
         let mut documents = Vec::with_capacity(specimens.len());
         for specimen in specimens {
             let Specimen { call, callsite, answers, authors } = specimen.clone();
-            let (identity, owner, call) = (call.identity(), call.owner(), call.call().to_stored());
+            let (identity, owner, call) =
+                (call.identity(), call.owner(), call.to_call().to_stored());
             let callsite = callsite.map(|name| self.privacy().redact_text(&name).into_owned());
             let kept = Kept { call, identity, callsite, answers, authors };
             let body = serde_json::to_string(&kept).map_err(StoreError::from)?;

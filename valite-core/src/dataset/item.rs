@@ -21,7 +21,7 @@ pub struct Item {
 impl Item {
     /// The recorded answer of a production item, or the expected answer of a written case.
     pub fn reference(&self) -> Option<&Output> {
-        self.call.call().output()
+        self.call.output()
     }
 
     /// The prompt to check compliance against. It differs from the one sent where a case only

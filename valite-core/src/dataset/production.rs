@@ -8,6 +8,7 @@ use super::{
 use crate::{
     Engine, Filter, Timestamp, Warning,
     engine::{Captured, EngineError},
+    triage::Fitness,
 };
 
 impl Engine {
@@ -18,13 +19,12 @@ impl Engine {
         filter: &Filter,
     ) -> Result<(), EngineError> {
         let mut sampler = Sampler::new(self.seed(), size);
-        let offer = |captured: &Captured| {
-            if !self.is_anchor(&captured.callsite) {
-                let cost = self.pricing().captured_cost(&captured.call, &captured.prompt);
-                sampler.offer(captured, cost, &self.parts.contracts);
+        let offer = |captured: Captured, cost, fitness| {
+            if fitness != Fitness::Unfit && !self.is_anchor(&captured.callsite) {
+                sampler.offer(&captured, cost, &self.parts.contracts);
             }
         };
-        let triage = self.triage_sendable(filter, offer).await?;
+        let triage = self.triage_each(filter, offer).await?;
         for (reason, calls) in triage.blocked {
             *draft.manifest.provenance.blocked.entry(reason).or_default() += calls;
         }

@@ -50,6 +50,8 @@ pub struct Scan<'a> {
     /// The inputs that were allowed to have no call, and had none.
     empty: Vec<Warning>,
     unmatched: BTreeSet<&'a str>,
+    /// The callsites in the filter that no call so far belongs to.
+    unseen: BTreeSet<&'a str>,
 }
 
 impl Engine {
@@ -72,6 +74,7 @@ impl Engine {
             barren: BTreeMap::new(),
             empty: Vec::new(),
             unmatched: configured.keys().map(String::as_str).collect(),
+            unseen: filter.callsites.iter().map(String::as_str).collect(),
         }
     }
 }
@@ -125,6 +128,7 @@ impl<'a> Scan<'a> {
         }
         let callsite = callsite_name(&call, &prompt);
         self.unmatched.remove(callsite.as_str());
+        self.unseen.remove(callsite.as_str());
         if !self.filter.keeps(&call, &prompt, &callsite) {
             return None;
         }
@@ -167,7 +171,11 @@ impl<'a> Scan<'a> {
                        of a gateway";
             Warning::new("no_calls", fix)
         });
-        self.unreadable_warning().into_iter().chain(empty).chain(nothing).collect()
+        let unseen = self.unseen.iter().map(|name| {
+            let message = format!("no call is at `{name}`; `valite triage` lists the callsites");
+            Warning::new("unknown_callsite", message)
+        });
+        self.unreadable_warning().into_iter().chain(empty).chain(nothing).chain(unseen).collect()
     }
 
     /// The warning about unreadable records, with the place and cause of the first few.

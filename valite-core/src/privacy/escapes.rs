@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use memchr::{memchr_iter, memchr2_iter, memchr3_iter};
+use memchr::{memchr_iter, memchr2, memchr2_iter, memchr3_iter};
 
 /// A stretch of text to replace. The new text needs no escape in JSON or in a URL, so an edit made
 /// deep inside nested strings can be applied to the outermost one.
@@ -52,6 +52,9 @@ impl<'a> Unescaped<'a> {
     /// typographic forms of ASCII. These are guesses, so the text as written must be read too.
     pub(super) fn prose(written: &'a str) -> Self {
         let bytes = written.as_bytes();
+        if written.is_ascii() && memchr2(b'\\', b'%', bytes).is_none() {
+            return Self { text: written.into(), ends: Vec::new() };
+        }
         let typographic = memchr3_iter(0xC2, 0xE2, 0xEF, bytes);
         let mut starts: Vec<_> = memchr2_iter(b'\\', b'%', bytes).chain(typographic).collect();
         starts.sort_unstable();

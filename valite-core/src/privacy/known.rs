@@ -15,6 +15,9 @@ const FEWEST_TO_RESPACE: usize = 6;
 const NATIONAL_DIGITS: usize = 9;
 /// The widest space between two characters of one value, in bytes.
 const WIDEST_GAP: usize = 3;
+/// A DFA is built for up to so many bytes of values, where the text is so many times as long.
+const MOST_IN_DFA: usize = 16 << 10;
+const TEXT_WORTH_A_DFA: usize = 32;
 
 /// The words that requests and schemas are built of. A user name `user` must not spread to them.
 const STRUCTURAL_WORDS: &str = "arguments array assistant boolean const content contents default \
@@ -24,13 +27,23 @@ const STRUCTURAL_WORDS: &str = "arguments array assistant boolean const content 
 
 /// The letters and digits of a value, in lower case: what stays when it is written another way.
 pub(super) fn fold(text: &str) -> String {
-    folded(text).map(|(_, c)| c).collect()
+    fold_noting(text, |_| ())
 }
 
-fn folded(text: &str) -> impl Iterator<Item = (Range<usize>, char)> {
-    text.char_indices()
-        .filter(|(_, c)| c.is_alphanumeric())
-        .map(|(at, c)| (at..at + c.len_utf8(), c.to_lowercase().next().unwrap_or(c)))
+/// Also tells `source`, for each byte of the result, where its character begins in `text`.
+fn fold_noting(text: &str, mut source: impl FnMut(usize)) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        if c.is_ascii_alphanumeric() {
+            folded.push(c.to_ascii_lowercase());
+            source(at);
+        } else if !c.is_ascii() && c.is_alphanumeric() {
+            let lower = c.to_lowercase().next().unwrap_or(c);
+            folded.push(lower);
+            (0..lower.len_utf8()).for_each(|_| source(at));
+        }
+    }
+    folded
 }
 
 struct Value {
@@ -65,13 +78,20 @@ impl Gathered {
         }
     }
 
-    /// Prepares the search, unless there is nothing to search for.
-    pub(super) fn finish(self) -> Option<Known> {
+    /// Prepares the search through so many `bytes` of text, unless there is nothing to search for.
+    pub(super) fn finish(self, bytes: usize) -> Option<Known> {
         let values: Vec<_> = self.0.into_iter().filter(|(key, _)| !key.is_empty()).collect();
         (!values.is_empty()).then(|| {
-            // This kind is the quickest to build. Building fails only past gigabytes of values.
+            // A DFA is the quickest to search with, and the slowest and largest to build.
+            let sought: usize = values.iter().map(|(key, _)| key.len()).sum();
+            let kind = if sought <= MOST_IN_DFA && bytes / sought >= TEXT_WORTH_A_DFA {
+                AhoCorasickKind::DFA
+            } else {
+                AhoCorasickKind::NoncontiguousNFA
+            };
             let mut builder = AhoCorasick::builder();
-            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false);
+            builder.kind(Some(kind)).prefilter(false);
+            // Building fails only past gigabytes of values.
             Known { searcher: builder.build(values.iter().map(|(key, _)| key)).ok(), values }
         })
     }
@@ -95,17 +115,13 @@ impl Known {
 
     pub(super) fn find(&self, text: &str) -> Vec<Finding> {
         let Some(searcher) = &self.searcher else { return Vec::new() };
-        let haystack = fold(text);
-        let mut hits = searcher.find_overlapping_iter(&haystack).peekable();
-        if hits.peek().is_none() {
-            return Vec::new();
-        }
-        let sources: Vec<_> =
-            folded(text).flat_map(|(range, c)| std::iter::repeat_n(range, c.len_utf8())).collect();
+        let mut sources = Vec::with_capacity(text.len());
+        let haystack = fold_noting(text, |at| sources.push(at));
+        let hits = searcher.find_overlapping_iter(&haystack);
         let mut last_ends = BTreeMap::new();
         hits.filter_map(|hit| {
             let (key, value) = &self.values[hit.pattern()];
-            let range = sources[hit.start()].start..sources[hit.end() - 1].end;
+            let range = sources[hit.start()]..text.ceil_char_boundary(sources[hit.end() - 1] + 1);
             if !stands_alone(text, &range, key, value.kind) {
                 return None;
             }

@@ -25,7 +25,7 @@ pub(crate) use quote::Quoter;
 pub use secret::Secret;
 
 use crate::{
-    Call, Detector, Digest, Hasher, Prompt, SetupError, Timestamp,
+    Call, Detector, Digest, Hasher, Prompt, Role, SetupError, Timestamp,
     detector::Finding,
     provider::ModelInfo,
     store::{Erasure, Owner},
@@ -127,23 +127,32 @@ impl Privacy {
     /// Also gives the way to redact other text that quotes the call.
     pub(crate) fn clear_quoted(
         &self,
-        mut call: Call,
+        call: Call,
         now: Timestamp,
     ) -> Result<(Cleared, Quoter<'_>), Blocked> {
-        let redactor = self.redactor.as_ref();
-        if call.seal.is_some_and(|seal| seal == self.seal(&call)) {
-            return Ok((
-                self.readmit(call, now)?,
-                Quoter { redactor, known: known::Known::default() },
-            ));
-        }
         let prompt = call.prompt().map_err(|_| Blocked::Unreadable)?;
-        self.admit(&call, &prompt, now)?;
-        let known = redactor.and_then(|redactor| redactor.call(&mut call));
+        self.redact(self.admitted(call, &prompt, now)?)
+    }
+
+    /// The first half of clearing, for a caller that has the call's own view in hand.
+    pub(crate) fn admitted(
+        &self,
+        call: Call,
+        prompt: &Prompt,
+        now: Timestamp,
+    ) -> Result<Admitted, Blocked> {
+        self.admit(&call, prompt, now)?;
+        Ok(Admitted { call, outline: outline(prompt).collect() })
+    }
+
+    /// The second half of clearing.
+    pub(crate) fn redact(&self, admitted: Admitted) -> Result<(Cleared, Quoter<'_>), Blocked> {
+        let Admitted { mut call, outline: before } = admitted;
+        let redactor = self.redactor.as_ref();
+        let sealed = call.seal.as_deref().is_some_and(|seal| *seal == self.seal(&call));
+        let known = redactor.filter(|_| !sealed).and_then(|redactor| redactor.call(&mut call));
         // A user's pattern can match the words of the protocol itself.
-        if known.is_some()
-            && !call.prompt().is_ok_and(|redacted| outline(&redacted).eq(outline(&prompt)))
-        {
+        if known.is_some() && !call.prompt().is_ok_and(|redacted| outline(&redacted).eq(before)) {
             return Err(Blocked::BrokenByRedaction);
         }
         Ok((Cleared(call), Quoter { redactor, known: known.unwrap_or_default() }))
@@ -185,7 +194,7 @@ impl Privacy {
 }
 
 /// Who speaks each message, and in how many parts.
-fn outline(prompt: &Prompt) -> impl Iterator<Item = impl Eq> {
+fn outline(prompt: &Prompt) -> impl Iterator<Item = (Role, usize)> {
     prompt.messages.iter().map(|message| (message.role, message.parts.len()))
 }
 
@@ -195,6 +204,19 @@ impl fmt::Debug for Privacy {
             .field("policies", &self.policies)
             .field("redacts", &self.redactor.is_some())
             .finish_non_exhaustive()
+    }
+}
+
+/// A call that [`Privacy`] has admitted, and has yet to redact.
+pub(crate) struct Admitted {
+    call: Call,
+    outline: Vec<(Role, usize)>,
+}
+
+impl Admitted {
+    /// For storing the request in less room. It must be made whole again before it is redacted.
+    pub(crate) fn request_mut(&mut self) -> &mut String {
+        &mut self.call.request
     }
 }
 
@@ -208,7 +230,12 @@ impl Cleared {
         &self.0
     }
 
-    /// The neutral view of the redacted request. It is derived each time, to keep a sample small.
+    /// Gives up the redacted call.
+    pub fn into_call(self) -> Call {
+        self.0
+    }
+
+    /// Views the redacted request.
     pub fn prompt(&self) -> Prompt {
         // These very bytes were viewed when the call was cleared, and viewing is pure.
         self.0.prompt().unwrap_or_default()

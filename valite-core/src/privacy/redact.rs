@@ -22,9 +22,12 @@ use crate::{
 const LONGEST_LABELLED: usize = 256;
 
 /// The keywords of JSON Schema that describe a field, as opposed to giving values for it.
-const DESCRIBING_KEYWORDS: &str = "$ref description exclusiveMaximum exclusiveMinimum format \
-    maxItems maxLength maximum minItems minLength minimum multipleOf pattern propertyOrdering \
-    required title type";
+#[rustfmt::skip]
+const DESCRIBING_KEYWORDS: &[&str] = &[
+    "$ref", "description", "exclusiveMaximum", "exclusiveMinimum", "format", "maxItems",
+    "maxLength", "maximum", "minItems", "minLength", "minimum", "multipleOf", "pattern",
+    "propertyOrdering", "required", "title", "type",
+];
 
 #[derive(Clone)]
 pub(super) struct Redactor {
@@ -100,8 +103,9 @@ impl Redactor {
         &self,
         texts: impl Iterator<Item = (&'a str, Option<&'static dyn Dialect>)>,
     ) -> Option<Known> {
-        let mut gathered = Gathered::default();
+        let (mut gathered, mut bytes) = (Gathered::default(), 0);
         for (text, dialect) in texts {
+            bytes += text.len();
             self.walk(text, dialect, &mut |leaf| {
                 let unescaped = Unescaped::prose(leaf.text);
                 let as_written = unescaped.had_escapes().then_some(leaf.text);
@@ -113,7 +117,7 @@ impl Redactor {
                 Vec::new()
             });
         }
-        gathered.finish()
+        gathered.finish(bytes)
     }
 
     fn replace(&self, text: &str, dialect: Option<&dyn Dialect>, known: &Known) -> Option<String> {
@@ -198,14 +202,15 @@ impl Redactor {
 
     /// The findings in `text[start..]`. A detector's range is widened to whole characters.
     pub(super) fn detect_from(&self, text: &str, start: usize) -> Vec<Finding> {
-        let findings = self.detectors.iter().flat_map(|detector| detector.detect(text));
-        findings
-            .filter_map(|Finding { range, kind }| {
+        let mut findings = Vec::new();
+        for detector in &self.detectors {
+            for Finding { range, kind } in detector.detect(text) {
                 let from = text.floor_char_boundary(range.start).saturating_sub(start);
                 let to = text.ceil_char_boundary(range.end).saturating_sub(start);
-                (from < to).then_some(Finding { range: from..to, kind })
-            })
-            .collect()
+                findings.extend((from < to).then_some(Finding { range: from..to, kind }));
+            }
+        }
+        findings
     }
 
     fn walk(
@@ -237,7 +242,7 @@ fn describes_a_field(path: &[&str]) -> bool {
     let [.., parent, _, keyword] = path else { return false };
     let above = path.len().checked_sub(4).map(|index| path[index]);
     (*parent == "properties" || above == Some("properties"))
-        && DESCRIBING_KEYWORDS.split(' ').any(|known| known == *keyword)
+        && DESCRIBING_KEYWORDS.contains(keyword)
 }
 
 fn parse_field(field: &str) -> Result<Vec<String>, SetupError> {

@@ -104,7 +104,7 @@ pub(super) async fn assess(caller: &Caller, method: &Method, candidate: &ModelIn
     let violation =
         |output| engine.parts.contracts.check(&prompt, output).ok()?.err().map(Box::new);
     let no_answer = Output::default();
-    let captured = caller.call().call().output().unwrap_or(&no_answer);
+    let captured = caller.call().output().unwrap_or(&no_answer);
     // A broken control arm must not flatter the candidate, so the captured answer then stands.
     let fresh = control.as_ref().and_then(|control| control.as_ref().ok());
     let fresh = fresh.filter(|reply| violation(&reply.output).is_none());
@@ -115,8 +115,9 @@ pub(super) async fn assess(caller: &Caller, method: &Method, candidate: &ModelIn
         prompt: &prompt,
         captured,
         fresh: fresh.map(|reply| &reply.output),
-        grades: Vec::new(),
-        baseline_grades: Vec::new(),
+        // Every item keeps these to the end of the run, and an empty `Vec` grows to four.
+        grades: Vec::with_capacity(method.graders.len()),
+        baseline_grades: Vec::with_capacity(method.graders.len()),
         votes: Vec::new(),
     };
 
@@ -203,7 +204,7 @@ impl<'a> Comparison<'a> {
 
     async fn grade(&self, grader: &dyn Grader, output: &Output) -> Step<Graded> {
         let case = Case {
-            tenant: self.caller.call().call().tenant.as_deref(),
+            tenant: self.caller.call().tenant(),
             models: self.caller,
             ..Case::new(self.prompt, output).with_reference(self.captured)
         };

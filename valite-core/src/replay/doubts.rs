@@ -39,9 +39,9 @@ fn answers_are_missing(trial: &Trial, row: &Screening) -> bool {
         let empty = output.text.is_empty() && output.tool_calls.is_empty();
         empty && output.finish == Finish::Stop && visible > EMPTY_TOKENS
     };
-    let missing = trial.calls().filter(|(call, it, _)| {
-        it.control.is_none() && call.call().reply.as_ref().is_some_and(lost)
-    });
+    let missing = trial
+        .calls()
+        .filter(|(call, it, _)| it.control.is_none() && call.reply().is_some_and(lost));
     screen::mostly_bad(missing.count() as u64, row.calls)
 }
 

@@ -39,9 +39,9 @@ pub(super) fn add(
             dry_run.add(callsite, purpose, if index < expected { work } else { work.unlikely() });
         };
         for call in &conversation.calls {
-            let (prompt, captured) = (Arc::new(call.prompt()), call.call().reply.as_ref());
-            let request =
-                Request::captured(call.call(), &prompt, method.settings.incumbent.as_deref());
+            let (prompt, captured) = (Arc::new(call.prompt()), call.reply());
+            let whole = call.to_call();
+            let request = Request::captured(&whole, &prompt, method.settings.incumbent.as_deref());
             let known = |model: &Arc<dyn Provider>| {
                 model.prepare(&request).is_ok_and(|it| session.knows(call, model.info(), &it))
             };

@@ -16,9 +16,9 @@ pub(super) fn evidence<'a>(
         let Assessment { score, candidate, votes, .. } = assessment;
         let item = Item {
             call: call.identity(),
-            id: call.call().id.clone(),
+            id: call.id().map(str::to_owned),
             callsite: trial.lane.site.callsite.name.clone(),
-            tenant: call.call().tenant.clone(),
+            tenant: call.tenant().map(str::to_owned),
             model: trial.lane.info().name.clone(),
             outcome: score.outcome,
             difference: score.difference,
@@ -43,7 +43,7 @@ fn baseline(engine: &Engine, trial: &Trial, call: &Replayable, it: &Assessment) 
         }
         None => Answer {
             violation: it.captured_violation.as_deref().cloned(),
-            ..Answer::new(call.call().reply.as_ref()?, call.cost())
+            ..Answer::new(call.reply()?, call.cost())
         },
     };
     Some(Answer { grades: it.baseline_grades.clone(), ..answer })

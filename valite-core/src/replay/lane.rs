@@ -176,7 +176,7 @@ impl Lane {
     }
 
     fn admit(&mut self, engine: &Engine, tariffs: &Tariffs, call: &Replayable) -> bool {
-        let (prompt, call) = (Arc::new(call.prompt()), call.call());
+        let (prompt, call) = (Arc::new(call.prompt()), &call.to_call());
         match self.changes_for(engine, call, &prompt) {
             Ok(changes) => self.changes.extend(changes),
             Err(reason) => {

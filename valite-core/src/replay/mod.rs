@@ -30,8 +30,12 @@ use self::{
     method::Methods,
 };
 use crate::{
-    Engine, Filter, Provider, Timestamp, Warning, engine::EngineError, estimate::DryRun,
-    runner::Session, sample::Picker, triage::Triage,
+    Engine, Filter, Provider, Timestamp, Warning,
+    engine::EngineError,
+    estimate::DryRun,
+    runner::Session,
+    sample::{Hand, Picker},
+    triage::Triage,
 };
 
 /// What to replay. The default is every call, reusing every reply that was paid for.
@@ -74,17 +78,18 @@ impl Engine {
         let (mut missing, mut logs): (HashSet<u64>, u64) = (frozen.unwrap_or_default(), 0);
         let size = |callsite: &str| methods.at(callsite).settings.sample;
         let mut picker = Picker::new(self.seed(), self.parts.replay.calls_per_conversation, size);
+        let mut hand = Hand::new(self);
         let triage = self
-            .triage_with(filter, |captured| {
+            .triage_with(filter, |captured, cost| {
                 logs = logs.wrapping_add(captured.identity.prefix());
                 missing.remove(&captured.identity.prefix());
-                picker.offer(captured);
+                picker.offer(captured, cost, &mut hand);
             })
             .await?;
         let picks = picker.finish().shortlisted_in(&triage);
         let start = history.next(logs, picks, missing.is_empty(), *fresh);
 
-        let samples = self.fetch(filter, &triage, &start.picks).await?;
+        let samples = self.fetch(filter, &triage, &start.picks, hand).await?;
         let calls: Vec<_> = samples.iter().flat_map(crate::sample::Sample::calls).collect();
         let session = self.session(&start.run, start.draw, &calls).await?;
         let mut sites = Vec::with_capacity(samples.len());

@@ -14,7 +14,7 @@ use crate::{
     engine::EngineError,
     provider::Request,
     runner::Session,
-    sample::{Replayable, Sample},
+    sample::{Hand, Replayable, Sample},
 };
 
 impl Engine {
@@ -33,7 +33,7 @@ impl Engine {
         let (filter, methods) = (original.filter.clone(), Methods::new(self)?);
         let (history, start) = History::rescoring(self, &methods, &original).await?;
         let triage = self.triage(&filter).await?;
-        let samples = self.fetch(&filter, &triage, &start.picks).await?;
+        let samples = self.fetch(&filter, &triage, &start.picks, Hand::new(self)).await?;
         let calls: Vec<_> = samples.iter().flat_map(Sample::calls).collect();
         let session = self.session(&start.run, start.draw, &calls).await?.replaying_nothing();
         let lost = lost_calls(calls.len(), start.picks.calls().count());
@@ -63,7 +63,8 @@ fn journalled(session: &Session, lane: &Lane, original: &Replay) -> usize {
     let method = &lane.site.method;
     let known = |call: &Replayable| {
         let prompt = Arc::new(call.prompt());
-        let request = Request::captured(call.call(), &prompt, method.settings.incumbent.as_deref());
+        let whole = call.to_call();
+        let request = Request::captured(&whole, &prompt, method.settings.incumbent.as_deref());
         [&lane.candidate].into_iter().chain(&method.control).all(|model: &Arc<dyn Provider>| {
             model.prepare(&request).is_ok_and(|it| session.knows(call, model.info(), &it))
         })
@@ -71,10 +72,7 @@ fn journalled(session: &Session, lane: &Lane, original: &Replay) -> usize {
     if !lane.calls().any(known) {
         return 0;
     }
-    let mut rows = original.results.iter();
-    let row =
-        rows.find(|it| it.callsite == lane.site.callsite.name && it.candidate == lane.info().name);
-    let asked = row.map_or(0, |row| row.items);
+    let asked = lane.row_in(original).map_or(0, |row| row.items);
     let numbered = (0..).zip(&lane.conversations);
     numbered.take_while(|(place, it)| *place < asked || it.calls.iter().all(known)).count()
 }

@@ -114,7 +114,7 @@ fn measure_latency(trial: &Trial, row: &mut Screening) {
     row.incumbent_latency_ms = if row.quality.control {
         latency(|_, it| it.control.as_ref()?.latency_ms)
     } else {
-        latency(|call, _| call.call().reply.as_ref()?.latency_ms)
+        latency(|call, _| call.reply()?.latency_ms)
     };
 }
 

@@ -82,7 +82,7 @@ impl Caller {
         prompt: &Arc<Prompt>,
         incumbent: Option<&str>,
     ) -> Result<Arc<Reply>, ProviderError> {
-        self.answer(model, Request::captured(self.call.call(), prompt, incumbent), 0).await
+        self.answer(model, Request::captured(&self.call.to_call(), prompt, incumbent), 0).await
     }
 
     /// Why no more work like this should start, if something has shown that.
@@ -133,17 +133,25 @@ impl Caller {
 
     async fn recall_or_send(&self, model: &str, request: Request<'_>, draw: u32) -> Answer {
         let shared = &self.session.0;
-        let model = self.session.model(model).map_err(|error| fault(Fault::Unusable, error))?;
+        let model = self
+            .session
+            .model(model)
+            .map_err(|error| ProviderError::new(Fault::Unusable, error))?;
         let info = model.provider.info();
-        let permitted = shared.engine.privacy().permits(self.call.call().tenant.as_deref(), info);
-        permitted.map_err(|blocked| fault(Fault::NotSent, blocked))?;
+        let permitted = shared.engine.privacy().permits(self.call.tenant(), info);
+        permitted.map_err(|blocked| ProviderError::new(Fault::NotSent, blocked))?;
         let recall_only = request.call.is_some() && !shared.replays.load(Ordering::Relaxed);
-        let mut request =
-            model.provider.prepare(&request).map_err(|skip| fault(Fault::NotSent, skip))?;
+        let mut request = model
+            .provider
+            .prepare(&request)
+            .map_err(|skip| ProviderError::new(Fault::NotSent, skip))?;
         request.failed_before = self.tried_before;
 
         if recall_only && !self.session.knows(&self.call, info, &request) {
-            return Err(fault(Fault::NotSent, "the journal has no reply, and none is asked for"));
+            return Err(ProviderError::new(
+                Fault::NotSent,
+                "the journal has no reply, and none is asked for",
+            ));
         }
         let key = self.session.key(&self.call, info, &request, draw);
         let cell = Arc::clone(lock(&shared.answers).entry(key).or_default());
@@ -238,16 +246,15 @@ impl Caller {
     }
 
     fn hold_back(&self, halt: Option<Halt>) -> ProviderError {
-        let error = fault(Fault::NotSent, halt.as_ref().map_or("no longer needed", |h| &h.message));
+        let error = ProviderError::new(
+            Fault::NotSent,
+            halt.as_ref().map_or("no longer needed", |h| &h.message),
+        );
         let mut seen = lock(&self.seen);
         seen.cut_short = true;
         seen.halt = halt.or(seen.halt.take());
         error
     }
-}
-
-fn fault(fault: Fault, message: impl std::fmt::Display) -> ProviderError {
-    ProviderError::new(fault, message.to_string())
 }
 
 #[async_trait]

@@ -1,72 +1,27 @@
 //! Seeded samples of shortlisted calls.
 //!
-//! The first pass over the logs picks calls by their hashes, and the second fetches those of the
-//! shortlisted callsites. Memory therefore follows the sample, however many callsites there are.
+//! A pass over the logs picks calls by their hashes, and holds on to as many as fit in a fixed
+//! room. A second pass fetches any others of the shortlisted callsites. Memory therefore follows the
+//! sample, however many callsites there are.
 
+mod abridged;
+mod hand;
 mod picker;
+mod replayable;
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::HashMap;
 
+use abridged::Exemplars;
+pub(crate) use hand::Hand;
+use hand::Held;
 pub(crate) use picker::{Picker, Picks};
+pub use replayable::Replayable;
 
 use crate::{
-    Call, Digest, Engine, Filter, Money, Prompt, Timestamp,
-    engine::{Captured, EngineError},
-    privacy::Cleared,
-    store::Owner,
+    Call, Digest, Engine, Filter, Timestamp,
+    engine::EngineError,
     triage::{Callsite, Shortlisted, Triage},
 };
-
-/// A call that triage shortlisted and privacy cleared. The runner takes nothing else, so neither
-/// an anchor's call nor an unredacted one can be sent:
-///
-/// ```compile_fail,E0308
-/// use valite_core::{Call, runner::Session};
-///
-/// fn send(session: &Session, anchor: Call) {
-///     session.caller(anchor);
-/// }
-/// ```
-#[derive(Clone, Debug)]
-pub struct Replayable(Arc<Sampled>);
-
-#[derive(Debug)]
-struct Sampled {
-    cleared: Cleared,
-    identity: Digest,
-    cost: Option<Money>,
-}
-
-impl Replayable {
-    fn new(_: Shortlisted<'_>, cleared: Cleared, identity: Digest, cost: Option<Money>) -> Self {
-        Self(Arc::new(Sampled { cleared, identity, cost }))
-    }
-
-    /// The redacted call.
-    pub fn call(&self) -> &Call {
-        self.0.cleared.call()
-    }
-
-    /// Views the redacted request.
-    pub fn prompt(&self) -> Prompt {
-        self.0.cleared.prompt()
-    }
-
-    /// The identity of the call as it was captured.
-    pub fn identity(&self) -> Digest {
-        self.0.identity
-    }
-
-    /// What the captured call cost.
-    pub fn cost(&self) -> Option<Money> {
-        self.0.cost
-    }
-
-    /// Whose text it holds.
-    pub fn owner(&self) -> Owner {
-        self.0.cleared.owner()
-    }
-}
 
 /// The sample of one shortlisted callsite.
 #[derive(Clone, Debug)]
@@ -106,8 +61,10 @@ impl Engine {
         size: usize,
     ) -> Result<(Triage, Vec<Sample>), EngineError> {
         let mut picker = Picker::new(self.seed(), 1, |_| size);
-        let triage = self.triage_with(filter, |captured| picker.offer(captured)).await?;
-        let samples = self.fetch(filter, &triage, &picker.finish()).await?;
+        let mut hand = Hand::new(self);
+        let offer = |captured, cost| picker.offer(captured, cost, &mut hand);
+        let triage = self.triage_with(filter, offer).await?;
+        let samples = self.fetch(filter, &triage, &picker.finish(), hand).await?;
         Ok((triage, samples))
     }
 
@@ -128,15 +85,17 @@ impl Engine {
         }
         let cleared = privacy.readmit(stored, now).map_err(|blocked| blocked.reason())?;
         let cost = self.pricing().captured_cost(cleared.call(), &cleared.prompt());
-        Ok(Replayable(Arc::new(Sampled { cleared, identity, cost })))
+        Ok(Replayable::readmitted(cleared, identity, cost))
     }
 
-    /// Reads the picked calls of the shortlisted callsites, and has privacy clear them.
+    /// Takes the picked calls of the shortlisted callsites from `hand`, or else from the logs, and
+    /// has privacy clear them.
     pub(crate) async fn fetch(
         &self,
         filter: &Filter,
         triage: &Triage,
         picks: &Picks,
+        mut hand: Hand<'_>,
     ) -> Result<Vec<Sample>, EngineError> {
         let picked = |site: Shortlisted<'_>| picks.0.get(&site.callsite().name);
         let shortlist: Vec<_> =
@@ -147,18 +106,30 @@ impl Engine {
             wanted.extend(calls.map(|&call| (call, site)));
         }
 
-        let now = Timestamp::now();
-        let mut found = HashMap::with_capacity(wanted.len());
+        let (mut found, mut exemplars) =
+            (HashMap::with_capacity(wanted.len()), Exemplars::default());
+        let mut clear = |site: Shortlisted<'_>, Held { call, identity, callsite, cost }| {
+            // The name is checked again, since the logs may have changed since the calls were picked.
+            if site.callsite().name == callsite
+                && let Ok((cleared, _)) = self.privacy().redact(call)
+            {
+                let call = Replayable::sampled(site, cleared, identity, cost, &mut exemplars);
+                found.insert(identity.prefix(), call);
+            }
+        };
+        for held in hand.take_all() {
+            if let Some(site) = wanted.remove(&held.identity.prefix()) {
+                clear(site, held);
+            }
+        }
         let mut scan = self.calls(filter);
         while !wanted.is_empty()
-            && let Some(Captured { call, prompt, identity, callsite }) = scan.next().await?
+            && let Some(captured) = scan.next().await?
         {
-            // The name is checked again, since the logs may have changed between the passes.
-            let site = wanted.remove(&identity.prefix());
-            let Some(site) = site.filter(|site| site.callsite().name == callsite) else { continue };
-            let cost = self.pricing().captured_cost(&call, &prompt);
-            if let Ok(cleared) = self.privacy().clear(call, now) {
-                found.insert(identity.prefix(), Replayable::new(site, cleared, identity, cost));
+            let Some(site) = wanted.remove(&captured.identity.prefix()) else { continue };
+            let cost = self.pricing().captured_cost(&captured.call, &captured.prompt);
+            if let Some(held) = hand.admit(captured, cost) {
+                clear(site, held);
             }
         }
 

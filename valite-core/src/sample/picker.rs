@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hasher, engine::Captured, triage::Triage};
+use super::Hand;
+use crate::{Hasher, Money, engine::Captured, triage::Triage};
 
 /// A sample by hashes alone: for each callsite, its conversations in the order that they are used.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -78,26 +79,38 @@ impl<F: Fn(&str) -> usize> Picker<F> {
         Self { seed, calls_per_conversation, size_of, callsites: HashMap::new() }
     }
 
-    pub(crate) fn offer(&mut self, Captured { call, identity, callsite, .. }: &Captured) {
+    /// Considers a call, and leaves it in `hand` for as long as it is among the picked.
+    pub(crate) fn offer(&mut self, captured: Captured, cost: Option<Money>, hand: &mut Hand<'_>) {
+        let Captured { call, identity, callsite, .. } = &captured;
         let call_rank = Hasher::new("call").number(self.seed).field(identity.0).finish().prefix();
         let rank = call.conversation.as_ref().map_or(call_rank, |id| {
             let tenant = call.tenant.as_deref().unwrap_or_default();
             Hasher::new("conversation").number(self.seed).field(tenant).field(id).finish().prefix()
         });
-        let lowest = self.callsites.entry(callsite.clone()).or_insert_with(|| Lowest {
-            size: (self.size_of)(callsite),
-            more: false,
-            conversations: BTreeMap::new(),
-        });
+        let lowest = match self.callsites.get_mut(callsite) {
+            Some(lowest) => lowest,
+            None => self.callsites.entry(callsite.clone()).or_insert(Lowest {
+                size: (self.size_of)(callsite),
+                more: false,
+                conversations: BTreeMap::new(),
+            }),
+        };
+        let this = (call_rank, identity.prefix());
         let (size, calls) =
             lowest.conversations.entry(rank).or_insert_with(|| (0, Vec::with_capacity(1)));
         *size += 1;
-        calls.push((call_rank, identity.prefix()));
+        calls.push(this);
         calls.sort_unstable();
-        calls.truncate(self.calls_per_conversation);
+        let mut displaced = calls.split_off(calls.len().min(self.calls_per_conversation));
         if lowest.conversations.len() > lowest.size {
-            lowest.conversations.pop_last();
+            displaced.extend(lowest.conversations.pop_last().into_iter().flat_map(|(_, it)| it.1));
             lowest.more = true;
+        }
+        for &(_, call) in &displaced {
+            hand.discard(call);
+        }
+        if !displaced.contains(&this) {
+            hand.hold(captured, cost);
         }
     }
 

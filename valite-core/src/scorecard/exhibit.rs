@@ -28,7 +28,7 @@ pub(super) fn of(plan: &Plan, task: &Task, trial: &Trial) -> (Owner, Item) {
         call: call.identity(),
         id: Some(task.item.label.id.clone()),
         callsite: task.callsite.clone(),
-        tenant: call.call().tenant.clone(),
+        tenant: call.tenant().map(str::to_owned),
         model: plan.candidate.info().name.clone(),
         outcome,
         difference: trial.contest.difference().unwrap_or(Difference::TIE),

@@ -70,7 +70,7 @@ impl Engine {
         let mut work = DryRun::default();
         for task in &plan.tasks {
             let call = &task.item.call;
-            let (prompt, captured) = (Arc::new(call.prompt()), call.call().reply.as_ref());
+            let (prompt, captured) = (Arc::new(call.prompt()), call.reply());
             let mut unanswered = false;
             for (model, purpose) in plan.arms().zip([Purpose::Candidate, Purpose::Control]) {
                 let Ok(request) = plan.prepare(self, task, &prompt, &**model) else { break };

@@ -42,7 +42,7 @@ impl Marker<'_> {
             prompt: self.contract,
             output,
             reference: self.reference,
-            tenant: self.task.item.call.call().tenant.as_deref(),
+            tenant: self.task.item.call.tenant(),
             models: self.caller,
         };
         findings.violation = self.contract(conduct, output);

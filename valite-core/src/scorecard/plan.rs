@@ -76,9 +76,9 @@ impl Plan {
         let mut conversations = HashMap::new();
         let mut tasks = Vec::with_capacity(dataset.items.len());
         for (position, item) in dataset.items.into_iter().enumerate() {
-            let call = item.call.call();
-            let conversation = call.conversation.clone().map_or(position, |name| {
-                *conversations.entry((call.tenant.clone(), name)).or_insert(position)
+            let call = item.call.to_call();
+            let conversation = call.conversation.map_or(position, |name| {
+                *conversations.entry((call.tenant, name)).or_insert(position)
             });
             tasks.push(Task::new(engine, alias, &config, item, conversation)?);
         }

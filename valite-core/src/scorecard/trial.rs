@@ -210,7 +210,7 @@ impl Plan {
         prompt: &Arc<Prompt>,
         model: &dyn Provider,
     ) -> Result<Prepared, String> {
-        let call = task.item.call.call();
+        let call = &task.item.call.to_call();
         let permitted = engine.privacy().permits(call.tenant.as_deref(), model.info());
         permitted.map_err(|blocked| blocked.to_string())?;
         let request = Request::captured(call, prompt, Some(&self.baseline.name));
@@ -254,7 +254,7 @@ async fn ask(
 }
 
 fn recorded(plan: &Plan, task: &Task, caller: &Caller) -> Side {
-    let call = task.item.call.call();
+    let call = &task.item.call.to_call();
     match call.reply.clone().filter(|_| plan.is_recorded(&task.item)) {
         Some(reply) => {
             let cost = caller.engine().pricing().captured_cost(call, &task.item.call.prompt());

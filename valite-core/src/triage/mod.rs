@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use naming::callsite_name;
 pub use survey::{ModelUse, Survey};
+pub(crate) use tally::Fitness;
 use tally::{Exclusion, Tally};
 use warnings::Notes;
 
@@ -164,43 +165,28 @@ impl Triage {
 impl Engine {
     /// Reads the logs once, and ranks their callsites. Nothing is sent or stored.
     pub async fn triage(&self, filter: &Filter) -> Result<Triage, EngineError> {
-        self.triage_with(filter, |_| ()).await
+        self.triage_each(filter, |_, _, _| ()).await
     }
 
-    /// Also shows each call that could be replayed to `replayable`.
+    /// Also hands over each call that could be replayed, with its cost.
     pub(crate) async fn triage_with(
         &self,
         filter: &Filter,
-        mut replayable: impl FnMut(&Captured) + Send,
+        mut take: impl FnMut(Captured, Option<Money>) + Send,
     ) -> Result<Triage, EngineError> {
-        let answered = |it: &Captured| it.call.error.is_none() && it.call.reply.is_some();
-        self.triage_sendable(filter, |it| {
-            if answered(it) {
-                replayable(it);
+        self.triage_each(filter, |captured, cost, fitness| {
+            if fitness == Fitness::Replayable {
+                take(captured, cost);
             }
         })
         .await
     }
 
-    /// Also shows each call that could be sent to `sendable`, whether or not it has an answer.
-    pub(crate) async fn triage_sendable(
+    /// Also hands over every call, with its cost and what it is fit for.
+    pub(crate) async fn triage_each(
         &self,
         filter: &Filter,
-        mut sendable: impl FnMut(&Captured) + Send,
-    ) -> Result<Triage, EngineError> {
-        self.triage_each(filter, |captured, _, exclusion| {
-            if matches!(exclusion, None | Some(Exclusion::Failed | Exclusion::NoAnswer)) {
-                sendable(captured);
-            }
-        })
-        .await
-    }
-
-    /// Also shows each call to `watch`, with its cost and why it cannot be replayed.
-    async fn triage_each(
-        &self,
-        filter: &Filter,
-        mut watch: impl FnMut(&Captured, Option<Money>, Option<&Exclusion<'_>>) + Send,
+        mut take: impl FnMut(Captured, Option<Money>, Fitness) + Send,
     ) -> Result<Triage, EngineError> {
         let now = Timestamp::now();
         let mut tallies = HashMap::<String, Tally>::new();
@@ -211,25 +197,17 @@ impl Engine {
             let cost = self.pricing().captured_cost(call, prompt);
             let exclusion = Exclusion::of(&captured, self.privacy().admit(call, prompt, now));
             notes.add(&captured, cost, exclusion.as_ref());
-            watch(&captured, cost, exclusion.as_ref());
             let callsite = &captured.callsite;
             let tally = match tallies.get_mut(callsite) {
                 Some(tally) => tally,
                 None => tallies.entry(callsite.clone()).or_default(),
             };
             tally.add(&captured, cost, exclusion.as_ref());
+            let fitness = exclusion.map_or(Fitness::Replayable, |it| it.fitness());
+            take(captured, cost, fitness);
         }
 
         let mut warnings = scan.warnings();
-        for name in scan.unmatched() {
-            let unknown = SetupError::unknown("callsite", name, tallies.keys().map(String::as_str));
-            if self.is_anchor(name) {
-                let place = "an anchor matches no call, so it protects nothing";
-                return Err(unknown.at(place).into());
-            }
-            warnings.push(Warning::new("unknown_callsite", format!("in the config: {unknown}")));
-        }
-
         let spend_usd = tallies.values().filter_map(Tally::spend).reduce(|sum, more| sum + more);
         let mut tallies = Vec::from_iter(tallies);
         tallies.sort_by(|(a_name, a), (b_name, b)| (b.size(), a_name).cmp(&(a.size(), b_name)));
@@ -244,6 +222,15 @@ impl Engine {
                 warnings.extend(warnings::about(&callsite, &tally));
             }
             callsites.push(callsite);
+        }
+        for name in scan.unmatched() {
+            let known = callsites.iter().filter(|it| !it.private).map(|it| it.name.as_str());
+            let unknown = SetupError::unknown("callsite", name, known);
+            if self.is_anchor(name) {
+                let place = "an anchor matches no call, so it protects nothing";
+                return Err(unknown.at(place).into());
+            }
+            warnings.push(Warning::new("unknown_callsite", format!("in the config: {unknown}")));
         }
         warnings.extend(notes.warnings());
         warnings.extend(self.pricing().warnings());

@@ -55,7 +55,7 @@ impl Engine {
         let (mut tenants, mut not_logged) = (BTreeMap::new(), BTreeMap::new());
         let mut models = BTreeMap::<_, (u64, Money, u64)>::new();
         let triage = self.triage_each(filter, |captured, cost, _| {
-            let Captured { call, prompt, callsite, .. } = captured;
+            let Captured { call, prompt, callsite, .. } = &captured;
             if let Some(tenant) = &call.tenant {
                 count(&mut tenants, tenant);
             }

@@ -7,6 +7,16 @@ use crate::{
     Digest, Money, Prompt, call::Fidelity, engine::Captured, privacy::Blocked, prompt::Format,
 };
 
+/// What a captured call can be used for.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Fitness {
+    /// It can be sent again, and the answers compared.
+    Replayable,
+    /// It can be sent again, and has no answer of its own.
+    Sendable,
+    Unfit,
+}
+
 /// Why a call cannot be replayed on any model.
 #[derive(Debug)]
 pub(super) enum Exclusion<'a> {
@@ -27,6 +37,13 @@ impl<'a> Exclusion<'a> {
             _ if call.error.is_some() => Some(Self::Failed),
             _ if call.reply.is_none() => Some(Self::NoAnswer),
             _ => None,
+        }
+    }
+
+    pub(super) fn fitness(&self) -> Fitness {
+        match self {
+            Self::Failed | Self::NoAnswer => Fitness::Sendable,
+            Self::Blocked(_) | Self::NotLogged(_) | Self::Unreplayable(_) => Fitness::Unfit,
         }
     }
 

@@ -31,6 +31,11 @@ pub struct Builtin;
 impl Detector for Builtin {
     fn detect(&self, text: &str) -> Vec<Finding> {
         let mut found = Vec::new();
+        // Most of the pieces of a JSON body are such words, and every value that is sought has more.
+        let is_letter = |byte: u8| byte.is_ascii_alphabetic() || byte == b'_';
+        if text.len() < secret::SHORTEST_KEY && text.bytes().all(is_letter) {
+            return found;
+        }
         for at in memchr::memchr3_iter(b'@', b':', b'=', text.as_bytes()) {
             found.extend(match text.as_bytes()[at] {
                 b'@' => secret::in_url(text, at).or_else(|| address::email(text, at)),

@@ -11,7 +11,7 @@ use super::{
 };
 
 /// No key that is known by its prefix is shorter.
-const SHORTEST_KEY: usize = 20;
+pub(super) const SHORTEST_KEY: usize = 20;
 const LONGEST_PASSWORD: usize = 256;
 
 /// How vendors begin their keys.

@@ -128,10 +128,8 @@ impl Clerk<'_> {
         if self.desk.dry && caller.was_cut_short() {
             let purpose =
                 if incumbent == Some(model) { Purpose::Control } else { Purpose::Candidate };
-            self.count(model, purpose, |tariff| {
-                tariff.answer(prompt, self.call.call().reply.as_ref())
-            });
-            let captured = self.call.call().output().cloned().unwrap_or_default();
+            self.count(model, purpose, |tariff| tariff.answer(prompt, self.call.reply()));
+            let captured = self.call.output().cloned().unwrap_or_default();
             return Ok(Output { text: captured.text + " ", ..captured });
         }
         self.heed(&caller, model, reply).map(|reply| reply.output.clone())

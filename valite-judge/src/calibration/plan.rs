@@ -117,7 +117,7 @@ impl PreparedCalibration {
             }
             let Some(incumbent) = &settings.incumbent else { continue };
             for call in calls.into_iter().take(pairs) {
-                let captured = Vec::from_iter(call.call().output().cloned());
+                let captured = Vec::from_iter(call.output().cloned());
                 self.trials.push(trial(Purpose::Bias(incumbent.clone()), call, captured));
             }
         }

@@ -14,7 +14,7 @@ light is bright but never direct.";
 
 /// The probes of one callsite: each with its call, the captured answer and the spoiled copy.
 pub(super) fn probes<'a>(calls: &[&'a Replayable]) -> Vec<(Probe, &'a Replayable, [Output; 2])> {
-    let answered = || calls.iter().filter_map(|call| Some((*call, call.call().output()?)));
+    let answered = || calls.iter().filter_map(|call| Some((*call, call.output()?)));
     let long: Vec<_> = answered().filter(|(_, answer)| length(answer) >= SHORTEST).collect();
     let mut plan: Vec<_> = Probe::plan().collect();
     // In runs of one kind, so that an answer which is reused is spoiled in another way.
@@ -57,8 +57,8 @@ fn stranger<'a>(
 ) -> Output {
     let asked = call.prompt().messages;
     let found = others.find(|(other, theirs)| {
-        other.call().tenant == call.call().tenant
-            && (call.call().tenant.is_none() || other.call().time >= call.call().time)
+        other.tenant() == call.tenant()
+            && (call.tenant().is_none() || other.time() >= call.time())
             && (&theirs.text, &theirs.tool_calls) != (&answer.text, &answer.tool_calls)
             && other.prompt().messages != asked
     });

@@ -134,7 +134,7 @@ impl PreparedSheet {
 
     async fn fill(&self, row: &Row, desk: &Desk) -> Option<Specimen> {
         let Row { call, callsite, incumbent, rival, swapped } = row;
-        let mut answers = vec![call.call().output()?.clone()];
+        let mut answers = vec![call.output()?.clone()];
         if let Some(rival) = rival {
             let (clerk, prompt) = (desk.clerk(call, Some(callsite)), Arc::new(call.prompt()));
             let answer = clerk.regenerate(rival, &prompt, incumbent.as_deref()).await.ok()?;

@@ -38,8 +38,7 @@ impl Outbox {
     }
 
     pub(super) fn send(&mut self, item: Item) -> Result<(), Stop> {
-        let text = |call: &Call| call.request.len() + call.output().map_or(0, |out| out.text.len());
-        self.bytes += size_of::<Item>() + item.as_ref().map_or(0, text);
+        self.bytes += size_of::<Item>() + item.as_ref().map_or(0, Call::text_bytes);
         self.batch.push(item);
         if self.bytes < BATCH_BYTES { Ok(()) } else { self.flush() }
     }

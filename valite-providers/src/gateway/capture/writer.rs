@@ -102,11 +102,7 @@ impl Job {
     fn read(self, shared: &Shared, contracts: &Contracts) -> Option<Self> {
         let Self::Exchange(draft) = self else { return Some(self) };
         let queued = draft.read(contracts).and_then(|(number, call)| {
-            let answer = call.output().map_or(0, |output| {
-                let arguments = output.tool_calls.iter().map(|call| call.arguments.len());
-                output.text.len() + arguments.sum::<usize>()
-            });
-            let lease = shared.storing.lease(call.request.len() + answer)?;
+            let lease = shared.storing.lease(call.text_bytes())?;
             Some(Self::Call(number, Box::new(call), lease))
         });
         shared.dropped.add(queued.is_none().into());

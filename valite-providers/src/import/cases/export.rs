@@ -8,7 +8,7 @@ use crate::dialect::Api;
 
 /// An item as one line of a case file. Fields with nothing to say are left out.
 pub fn export_case(item: &Item) -> Value {
-    let (label, expected, call) = (&item.label, &item.expected, item.call.call());
+    let (label, expected, call) = (&item.label, &item.expected, &item.call.to_call());
     let answer = item.reference();
     let about = json!({
         "dataset_item_id": label.id,
