@@ -1,6 +1,6 @@
 //! A captured call: the bytes that were sent, and what the log knows about them.
 
-use std::{fmt, sync::Arc};
+use std::{fmt, num::NonZeroU64, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -216,7 +216,15 @@ pub struct Origin {
     /// The file, or another name for the source.
     pub source: Arc<str>,
     /// The line, from 1, where the source has lines.
-    pub line: Option<u64>,
+    pub line: Option<NonZeroU64>,
+}
+
+impl Origin {
+    /// The same source, at a line that is counted from 1.
+    #[must_use]
+    pub fn at(&self, line: u64) -> Self {
+        Self { source: Arc::clone(&self.source), line: NonZeroU64::new(line) }
+    }
 }
 
 impl fmt::Display for Origin {

@@ -105,7 +105,8 @@ impl StoredCaptures {
     }
 
     fn open(&self, position: u64, body: &str, corrected: bool) -> Result<Call, SourceError> {
-        let origin = Origin { source: "the state's captures".into(), line: Some(position) };
+        let origin =
+            Origin { source: "the state's captures".into(), line: position.try_into().ok() };
         let read = || {
             let Sealed { seal, call } = serde_json::from_str(body)?;
             Ok::<_, DialectError>((seal, Call::from_stored(call.get(), self.dialects)?))

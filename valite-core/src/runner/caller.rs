@@ -154,14 +154,16 @@ impl Caller {
             ));
         }
         let key = self.session.key(&self.call, info, &request, draw);
-        let cell = Arc::clone(lock(&shared.answers).entry(key).or_default());
+        let cell = shared.answers.cell(key);
         let mut sent = false;
         let answer = cell.get_or_try_init(|| {
             sent = true;
             self.send(&model, &request, key)
         });
         let answer = answer.await?.clone();
-        if !sent {
+        if sent {
+            shared.answers.keep(key, answer.clone());
+        } else {
             lock(&shared.spending).reused += 1;
             telemetry::reused(info);
             // A resumed run keeps to its budget by what these replies cost the first time.

@@ -3,6 +3,7 @@
 //! A [`Session`] reuses journalled replies, journals new ones, keeps to the budget, and checks each
 //! model against the tenant's policy. Candidates, the control arm, judges and graders all use it.
 
+mod answers;
 mod budget;
 mod caller;
 mod model;
@@ -19,8 +20,8 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use tokio::sync::OnceCell;
 
+use answers::Answers;
 use budget::Budget;
 pub use caller::{Caller, Withdrawal};
 use model::Model;
@@ -50,8 +51,7 @@ struct Shared {
     /// The run's earlier replies of unknown cost, which the budget has yet to allow for.
     uncharged: Mutex<HashSet<Digest>>,
     journal: Writer,
-    /// A cell for each request, so that two callers who want the same reply pay once.
-    answers: Mutex<HashMap<Digest, Arc<OnceCell<Answer>>>>,
+    answers: Answers,
     models: Mutex<HashMap<String, Arc<Model>>>,
     spending: Mutex<Spending>,
 }
@@ -130,14 +130,16 @@ impl Engine {
         self.collect(run).await?;
         let known_usd = self.store().spent(run).await?;
         let mut spending = Spending { known_usd, ..Spending::default() };
-        let (mut answers, mut uncharged) = (HashMap::new(), HashSet::new());
+        let (answers, mut uncharged) = (Answers::default(), HashSet::new());
         for entry in self.store().recall(&calls).await? {
             let answer: Answer = serde_json::from_str(&entry.body).map_err(StoreError::from)?;
             if entry.run == run && entry.cost.is_none() {
                 spending.unpriced_calls += 1;
                 uncharged.insert(entry.key);
             }
-            answers.entry(entry.key).or_insert_with(|| Arc::new(OnceCell::from(answer)));
+            if !answers.has(&entry.key) {
+                answers.keep(entry.key, answer);
+            }
         }
         Ok(Session(Arc::new(Shared {
             engine: self.clone(),
@@ -147,7 +149,7 @@ impl Engine {
             budget: Budget::new(self.parts.replay.budget_usd, known_usd),
             uncharged: Mutex::new(uncharged),
             journal: Writer::start(Arc::clone(&self.parts.store)),
-            answers: Mutex::new(answers),
+            answers,
             models: Mutex::default(),
             spending: Mutex::new(spending),
         })))
@@ -223,9 +225,7 @@ impl Session {
 
     /// Whether `request` would be answered without paying.
     pub(crate) fn knows(&self, call: &Replayable, model: &ModelInfo, request: &Prepared) -> bool {
-        let answers = lock(&self.0.answers);
-        let known = || answers.get(&self.key(call, model, request, 0));
-        !answers.is_empty() && known().is_some_and(|answer| answer.initialized())
+        !self.0.answers.is_empty() && self.0.answers.has(&self.key(call, model, request, 0))
     }
 
     fn key(&self, call: &Replayable, model: &ModelInfo, request: &Prepared, draw: u32) -> Digest {

@@ -230,7 +230,7 @@ impl Reader {
         match read {
             Ok(Record::Call(mut call)) => {
                 file.has_calls = true;
-                call.origin = Origin { line: Some(place.line), ..file.origin.clone() };
+                call.origin = file.origin.at(place.line);
                 self.outbox.send(Ok(call))
             }
             Ok(Record::Trace(pieces)) => {
@@ -251,7 +251,7 @@ impl Reader {
 
     fn fault(&mut self, file: usize, line: Option<u64>, cause: &str) -> Result<(), Stop> {
         let file = &mut self.files[file];
-        let origin = Origin { line, ..file.origin.clone() };
+        let origin = line.map_or_else(|| file.origin.clone(), |line| file.origin.at(line));
         let fault = SourceError::Unreadable { origin, cause: cause.into() };
         file.first_fault.get_or_insert_with(|| fault.to_string());
         match &mut file.held {

@@ -35,6 +35,8 @@ pub(super) fn open(folder: &Path) -> Result<Database, StoreError> {
         // In WAL mode a commit then outlives the process without waiting for the disk.
         .synchronous(SqliteSynchronous::Normal)
         .pragma("wal_autocheckpoint", "4000")
+        // A quarter of the usual. Writes are appends, and the system caches the file as well.
+        .pragma("cache_size", "-500")
         // A multi-row insert would otherwise keep its undo pages in a temporary file.
         .pragma("temp_store", "MEMORY")
         .row_buffer_size(1024);

@@ -39,7 +39,7 @@ impl Read {
                     read.unusable.push(why);
                 }
                 Err(SourceError::Unreadable { origin, cause }) => {
-                    read.unreadable.push((origin.line.unwrap_or_default(), cause));
+                    read.unreadable.push((origin.line.map_or(0, u64::from), cause));
                 }
             }
         }

@@ -53,7 +53,7 @@ impl CaseFile {
     }
 
     fn parse(text: &[u8], name: &Arc<str>, class: Class) -> Result<Self, SetupError> {
-        let at = |line| Origin { source: Arc::clone(name), line: Some(line) };
+        let at = |line: u64| Origin { source: Arc::clone(name), line: line.try_into().ok() };
         let (mut records, mut cases, mut doubts) = (Records::new(text), vec![], IndexMap::new());
         while let Some((line, next)) = records.next() {
             if cases.len() == MOST_CASES {
