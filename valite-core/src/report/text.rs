@@ -20,7 +20,7 @@ pub(super) fn is_hidden(c: char) -> bool {
 
 /// Spells out the characters that would act unseen. Line breaks and tabs stay.
 pub(super) fn visible(text: &str) -> Cow<'_, str> {
-    if text.contains(is_hidden) {
+    if holds(text, is_hidden) {
         Cow::Owned(spell_out(&text.replace("\r\n", "\n"), is_hidden).into_owned())
     } else {
         Cow::Borrowed(text)
@@ -59,12 +59,25 @@ pub(super) fn inert_json(value: &impl Serialize) -> serde_json::Result<String> {
     Ok(json_line(value)?.replace('<', "\\u003c"))
 }
 
+/// Whether any character is `unwanted`, which line breaks and printable ASCII never are.
+fn holds(text: &str, unwanted: impl Fn(char) -> bool) -> bool {
+    const BLOCK: usize = 64;
+    // With no early exit, the test of a block compiles to vector instructions.
+    let is_plain = |block: &[u8]| {
+        block.iter().fold(true, |all, byte| all & matches!(byte, b'\n' | b' '..=b'~'))
+    };
+    let blocks = (0..).step_by(BLOCK).zip(text.as_bytes().chunks(BLOCK));
+    blocks.filter(|(_, block)| !is_plain(block)).any(|(at, _)| {
+        text[text.floor_char_boundary(at)..text.floor_char_boundary(at + BLOCK)].contains(&unwanted)
+    })
+}
+
 fn replace(
     text: &str,
     unwanted: impl Fn(char) -> bool,
     write: impl Fn(char, &mut String),
 ) -> Cow<'_, str> {
-    if !text.contains(&unwanted) {
+    if !holds(text, &unwanted) {
         return Cow::Borrowed(text);
     }
     let mut replaced = String::with_capacity(text.len());

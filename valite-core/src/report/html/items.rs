@@ -1,6 +1,10 @@
 //! The items as data, which the page's script shows a page at a time.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    io::{self, Write},
+};
 
 use serde::{Serialize, Serializer};
 
@@ -53,15 +57,17 @@ struct Side<'a> {
     grades: Vec<Note<'a>>,
 }
 
-/// The items, the worst first.
-pub(super) fn json(report: &Report, groups: &[Group<'_>]) -> serde_json::Result<String> {
+/// Writes the items as an array, the worst first.
+pub(super) fn write(out: &mut impl Write, report: &Report, groups: &[Group<'_>]) -> io::Result<()> {
     let places = groups.iter().enumerate().map(|(place, it)| ((it.callsite, it.candidate), place));
     let places: HashMap<_, _> = places.collect();
-    let items = report.ranked().into_iter().map(|item| {
+    write!(out, "[")?;
+    for (rank, item) in report.ranked().into_iter().enumerate() {
         let group = places.get(&(&*item.callsite, &*item.model)).copied().unwrap_or_default();
-        shown(item, group, report.has_text)
-    });
-    inert_json(&items.collect::<Vec<_>>())
+        let comma = if rank > 0 { "," } else { "" };
+        write!(out, "{comma}{}", inert_json(&shown(item, group, report.has_text))?)?;
+    }
+    write!(out, "]")
 }
 
 fn shown(item: &Item, group: usize, has_text: bool) -> Shown<'_> {

@@ -7,7 +7,7 @@ mod axis;
 mod charts;
 mod items;
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 use askama::Template;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
@@ -25,6 +25,8 @@ use crate::{Digest, Warning};
 
 const STYLE: &str = include_str!("../../../templates/report.css");
 const SCRIPT: &str = include_str!("../../../templates/report.js");
+/// Where the items go. They are most of the page, so they are never held as one text.
+const ITEMS: &str = "<!-- items -->";
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -38,11 +40,10 @@ struct Page<'a> {
     latency: Option<Histograms<'a>>,
     failures: Vec<Failure<'a>>,
     groups: &'a [Group<'a>],
-    items: String,
 }
 
 /// Writes the report as one HTML file that loads nothing.
-pub fn html(report: &Report, mut out: impl Write) -> io::Result<()> {
+pub fn html(report: &Report, out: impl Write) -> io::Result<()> {
     let (outline, groups) = (report.subject.outline(), groups(&report.evidence.items));
     let page = Page {
         report,
@@ -54,9 +55,15 @@ pub fn html(report: &Report, mut out: impl Write) -> io::Result<()> {
         latency: Histograms::new(&groups),
         failures: failures(&groups),
         groups: &groups,
-        items: items::json(report, &groups)?,
     };
-    out.write_all(visible(&page.render().map_err(io::Error::other)?).as_bytes())
+    let (page, mut out) = (page.render().map_err(io::Error::other)?, BufWriter::new(out));
+    for (place, part) in page.split(ITEMS).enumerate() {
+        if place > 0 {
+            items::write(&mut out, report, &groups)?;
+        }
+        out.write_all(visible(part).as_bytes())?;
+    }
+    out.flush()
 }
 
 fn policy() -> String {

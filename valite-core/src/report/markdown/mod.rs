@@ -51,11 +51,10 @@ pub fn markdown(report: &Report, mut out: impl Write) -> io::Result<()> {
     writeln!(out, "{}", blocks.join("\n\n"))
 }
 
-/// The first few of some lines, and how many are missing.
-fn first(lines: impl Iterator<Item = String>) -> String {
-    let mut lines: Vec<_> = lines.collect();
-    if let Some(more @ 1..) = lines.len().checked_sub(MOST_ROWS) {
-        lines.truncate(MOST_ROWS);
+/// A line for each of the first few rows, and how many are missing.
+fn first<T>(mut rows: impl Iterator<Item = T>, line: impl Fn(T) -> String) -> String {
+    let mut lines: Vec<_> = rows.by_ref().take(MOST_ROWS).map(line).collect();
+    if let more @ 1.. = rows.count() {
         lines.push(format!("\nThe HTML report has {more} more."));
     }
     lines.join("\n")
@@ -65,7 +64,7 @@ fn bullets<'a>(pairs: impl Iterator<Item = (&'a str, String)>) -> String {
     let bullet = |(label, text): (_, String)| {
         format!("- **{}**: {}", inline(label), inline(&clipped(&text, MOST_BYTES)))
     };
-    first(pairs.map(bullet))
+    first(pairs, bullet)
 }
 
 fn table(table: &Table) -> Vec<String> {
@@ -76,7 +75,7 @@ fn table(table: &Table) -> Vec<String> {
     let headings = line(table.columns().map(|(heading, _)| heading.to_owned()).collect());
     let rule = table.columns().map(|(_, figures)| if figures { "--:" } else { "---" }.to_owned());
     let cell = |cell: &Cell| inline(&clipped(&cell.text, MOST_BYTES));
-    let rows = first(table.rows.iter().map(|cells| line(cells.iter().map(cell).collect())));
+    let rows = first(table.rows.iter(), |cells| line(cells.iter().map(cell).collect()));
     let lines = format!("{headings}\n{}\n{rows}", line(rule.collect()));
     vec![format!("### {}", table.title), lines, inline(table.note)]
 }

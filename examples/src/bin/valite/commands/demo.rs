@@ -8,7 +8,7 @@ use valite_core::{CaptureSource, Filter, provider::ModelInfo, replay::ReplayOpti
 use valite_examples::{Config, Setup};
 use valite_providers::{import::LogFiles, recorded::Recorded};
 
-use super::report::{Format, save};
+use super::report::Format;
 use crate::{
     console,
     context::Context,
@@ -56,7 +56,7 @@ impl Args {
         let replay = engine.replay(&ReplayOptions::default()).await?;
         context.show(&replay)?;
         if let Some(path) = &self.html {
-            save(path, &Format::Html.render(&engine.report(Some(&replay.run)).await?)?)?;
+            Format::Html.save(&engine.report(Some(&replay.run)).await?, path)?;
             console::tell(&format!("\nThe report is in {}.\n", path.display()));
         }
         console::tell(CLOSING);

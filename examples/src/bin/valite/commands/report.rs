@@ -1,6 +1,6 @@
 use std::{
-    fs,
-    io::{self, Write},
+    fs::{self, File},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
 };
 
@@ -14,6 +14,7 @@ use valite_core::{
         terminal::{Page, Terminal},
     },
 };
+use valite_examples::Failure;
 
 use crate::{
     console,
@@ -59,23 +60,32 @@ pub(super) enum Format {
 }
 
 impl Format {
-    pub(super) fn render(self, report: &Report) -> io::Result<Vec<u8>> {
-        let mut out = Vec::new();
+    fn write(self, report: &Report, out: impl Write) -> io::Result<()> {
         match self {
-            Self::Html => report::html(report, &mut out),
-            Self::Markdown => report::markdown(report, &mut out),
-            Self::Junit => report::junit(report, &mut out),
-            Self::Csv => report::csv(report, &mut out),
-            Self::Jsonl => report::jsonl(report, &mut out),
-        }?;
-        Ok(out)
+            Self::Html => report::html(report, out),
+            Self::Markdown => report::markdown(report, out),
+            Self::Junit => report::junit(report, out),
+            Self::Csv => report::csv(report, out),
+            Self::Jsonl => report::jsonl(report, out),
+        }
     }
-}
 
-pub(super) fn save(path: &Path, rendered: &[u8]) -> Result<(), SetupError> {
-    let unwritable = |error| SetupError::new(format!("cannot write {}: {error}", path.display()));
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable)?;
-    fs::write(path, rendered).map_err(unwritable)
+    fn render(self, report: &Report) -> Result<String, Failure> {
+        let mut text = Vec::new();
+        self.write(report, &mut text)?;
+        Ok(String::from_utf8(text)?)
+    }
+
+    /// Writes a file as it is rendered, and gives its size.
+    pub(super) fn save(self, report: &Report, path: &Path) -> Result<u64, SetupError> {
+        let save = || -> io::Result<u64> {
+            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            let mut file = BufWriter::new(File::create(path)?);
+            self.write(report, &mut file)?;
+            Ok(file.into_inner()?.metadata()?.len())
+        };
+        save().map_err(|error| SetupError::new(format!("cannot write {}: {error}", path.display())))
+    }
 }
 
 #[derive(Serialize)]
@@ -84,7 +94,7 @@ struct Written<'a> {
     kind: Kind,
     format: Format,
     out: Option<String>,
-    bytes: usize,
+    bytes: u64,
     items: u64,
     withheld: u64,
     text: bool,
@@ -101,24 +111,28 @@ impl Args {
         let format = self.format.or_else(implied).unwrap_or(Format::Markdown);
         let report = context.state_engine().await?.report(self.run.as_deref()).await?;
         let report = if self.no_text { report.without_text() } else { report };
-        let (rendered, warnings) = (format.render(&report)?, Vec::from_iter(report.gaps()));
+        let warnings = Vec::from_iter(report.gaps());
 
-        if let Some(path) = &out {
-            save(path, &rendered)?;
-        } else if !context.json {
-            console::warn(&warnings);
-            io::stdout().write_all(&rendered)?;
-            return Ok(Exit::Done);
-        }
+        let (bytes, inline) = if let Some(path) = &out {
+            (format.save(&report, path)?, None)
+        } else {
+            let text = format.render(&report)?;
+            if !context.json {
+                console::warn(&warnings);
+                io::stdout().write_all(text.as_bytes())?;
+                return Ok(Exit::Done);
+            }
+            (text.len() as u64, Some(text))
+        };
         context.show(&Written {
             run: report.subject().id(),
             kind: report.subject().kind(),
             format,
-            bytes: rendered.len(),
+            bytes,
             items: report.evidence().items.len() as u64,
             withheld: report.evidence().erased,
             text: !self.no_text,
-            content: out.is_none().then(|| String::from_utf8(rendered)).transpose()?,
+            content: inline,
             out: out.map(|path| path.display().to_string()),
             warnings,
         })?;
