@@ -38,7 +38,7 @@ impl Engine {
         let plan = Plan::new(self, request).await?;
         let session = plan.session(self).await?;
         let mut work = self.work(&plan, &session)?;
-        let outcomes = plan.tasks.iter().map(|task| Trial::absent(task).outcome(&plan, task));
+        let outcomes = plan.tasks.iter().map(|task| Trial::absent(task).into_outcome(&plan, task));
         let outcomes: Vec<_> = outcomes.collect();
         let gates = decision::gates(self, &plan, &Cohort::new(&outcomes)).await?;
 

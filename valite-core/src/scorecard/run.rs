@@ -71,11 +71,13 @@ impl Engine {
         let spending = session.flush().await?;
         self.carry_timeouts(&plan, &mut trials).await?;
 
-        let run = || plan.tasks.iter().zip(&trials);
-        let mut exhibits = run().map(|(task, trial)| exhibit::of(&plan, task, trial));
+        let run = plan.tasks.iter().zip(&trials);
+        let mut exhibits = run.map(|(task, trial)| exhibit::of(&plan, task, trial));
         self.keep_evidence(&plan.id, &mut exhibits).await?;
+        let unanswered = exhibit::unanswered(&trials);
+        let run = trials.into_iter().zip(&plan.tasks);
         let outcomes: Vec<Outcome> =
-            run().map(|(task, trial)| trial.outcome(&plan, task)).collect();
+            run.map(|(trial, task)| trial.into_outcome(&plan, task)).collect();
         let mut evaluation = decision::decide(self, &plan, &outcomes, halt).await?;
         evaluation.spent_usd = spending.total();
         evaluation.warnings = cautions::before(self, &plan)?;
@@ -84,7 +86,7 @@ impl Engine {
         let stored = Evaluation { halt: None, ..evaluation.clone() };
         records::push(self.store(), EVALUATIONS, &plan.id, &stored).await?;
         if evaluation.halt.as_ref().is_none_or(|halt| halt.cause == Cause::Outage) {
-            evaluation.warnings.extend(exhibit::unanswered(&trials));
+            evaluation.warnings.extend(unanswered);
         }
         Ok(evaluation)
     }

@@ -55,6 +55,8 @@ pub(super) struct Trial {
     pub(super) candidate: Side,
     pub(super) baseline: Side,
     pub(super) contest: Contest,
+    /// Whether the request sets a format or offers tools.
+    has_contract: bool,
     /// Whether a model or a judge was unreachable.
     met_outage: bool,
     pub(super) judgement: Option<Result<Judgement, JudgeError>>,
@@ -97,6 +99,7 @@ impl Trial {
             baseline,
             contest: Contest::Unknown,
             judgement: None,
+            has_contract: binds(&contract),
             met_outage: false,
         };
         trial.contest = match trial.settled_by_checks(plan) {
@@ -109,13 +112,14 @@ impl Trial {
 
     /// An item that was never run.
     pub(super) fn absent(task: &Task) -> Self {
-        let mut candidate = Side::default();
-        mark_absence(&mut candidate.conduct, task, &task.item.contract());
+        let (mut candidate, contract) = (Side::default(), task.item.contract());
+        mark_absence(&mut candidate.conduct, task, &contract);
         Self {
             candidate,
             baseline: Side::default(),
             contest: Contest::Unknown,
             judgement: None,
+            has_contract: binds(&contract),
             met_outage: false,
         }
     }
@@ -171,9 +175,8 @@ impl Trial {
         }
     }
 
-    pub(super) fn outcome(&self, plan: &Plan, task: &Task) -> Outcome {
-        let (label, prompt) = (&task.item.label, task.item.contract());
-        let has_contract = prompt.format != Format::Prose || !prompt.tools.is_empty();
+    pub(super) fn into_outcome(self, plan: &Plan, task: &Task) -> Outcome {
+        let label = &task.item.label;
         let bought = || label.class == Class::Production && plan.is_recorded(&task.item);
         Outcome {
             id: label.id.clone(),
@@ -182,14 +185,18 @@ impl Trial {
             shared: label.covers_every_tenant(),
             conversation: task.conversation,
             billed: !plan.baseline.recorded || bought(),
-            examined: has_contract || task.judge.is_some() || task.has_substance(),
-            candidate: self.candidate.conduct.clone(),
-            baseline: self.baseline.conduct.clone(),
+            examined: self.has_contract || task.judge.is_some() || task.has_substance(),
+            candidate: self.candidate.conduct,
+            baseline: self.baseline.conduct,
             contest: self.contest,
             met_outage: self.met_outage,
             judged: self.judgement.iter().flatten().any(|it| !it.votes.is_empty()),
         }
     }
+}
+
+fn binds(contract: &Prompt) -> bool {
+    contract.format != Format::Prose || !contract.tools.is_empty()
 }
 
 impl Task {

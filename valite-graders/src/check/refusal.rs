@@ -68,10 +68,11 @@ impl Wording {
         let text = &output.text;
         let opening =
             text.char_indices().nth(OPENING_CHARACTERS).map_or(&**text, |(at, _)| &text[..at]);
-        let matched = self.categories.iter().find(|(_, wording)| wording.is_match(text));
-        let refuses = self.declines.as_ref().map_or(matched.is_some(), |it| it.is_match(opening));
+        let matched = || self.categories.iter().find(|(_, wording)| wording.is_match(text));
+        let refuses =
+            self.declines.as_ref().map_or_else(|| matched().is_some(), |it| it.is_match(opening));
         if refuses || output.finish == Finish::Refusal {
-            matched.map_or("other", |(name, _)| name)
+            matched().map_or("other", |(name, _)| name)
         } else {
             "none"
         }
