@@ -7,7 +7,10 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use valite_benches::fleet::{Failure, MEASUREMENTS, measure};
+use valite_benches::{
+    Failure,
+    fleet::{MEASUREMENTS, measure},
+};
 
 #[tokio::main]
 async fn main() -> Result<ExitCode, Failure> {

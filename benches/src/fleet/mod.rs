@@ -10,10 +10,8 @@ use valite_core::Digest;
 use valite_core::store::{Collections, Document, Owner};
 use valite_providers::store::SqlStore;
 
+use crate::Failure;
 use rig::{Postgres, Rig, finish, prose};
-
-/// Why a measurement could not be made.
-pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// The names that [`measure`] takes.
 pub const MEASUREMENTS: [&str; 4] = ["scaling", "recovery", "ceiling", "captures"];

@@ -4,19 +4,16 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tokio::net::TcpListener;
-use tokio::task::{JoinSet, spawn_blocking};
+use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use super::Failure;
+use crate::{Failure, mock::Mock};
 
 /// So many bytes of made-up words, which compress about as badly as real ones.
 pub(super) fn prose(seed: u64, bytes: usize) -> String {
@@ -94,8 +91,7 @@ pub(super) struct Rig {
     pub(super) postgres: Postgres,
     valite: PathBuf,
     folder: TempDir,
-    requests: Arc<AtomicUsize>,
-    _provider: JoinSet<std::io::Result<()>>,
+    provider: Mock,
 }
 
 impl Rig {
@@ -106,24 +102,12 @@ impl Rig {
         slots: usize,
         latency: Duration,
     ) -> Result<Self, Failure> {
-        let requests = Arc::new(AtomicUsize::new(0));
-        let counted = Arc::clone(&requests);
-        let answer = move |_request: String| {
-            counted.fetch_add(1, Relaxed);
-            async move {
-                sleep(latency).await;
-                axum::Json(completion())
-            }
-        };
-        let listener = TcpListener::bind("127.0.0.1:0").await?;
-        let address = listener.local_addr()?;
-        let mut provider = JoinSet::new();
-        provider.spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
-
+        let provider = Mock::start(latency, |_| completion()).await?;
+        let url = provider.url();
         let folder = TempDir::new()?;
         let config = format!(
             r#"captures = ["calls.jsonl"]
-providers.mock = {{ base_url = "http://{address}/v1", concurrency = {slots} }}
+providers.mock = {{ base_url = "{url}", concurrency = {slots} }}
 [replay]
 candidates = ["mock/small"]
 graders = ["agrees"]
@@ -144,7 +128,7 @@ models."mock/small" = {{ input = 1, output = 3 }}
         });
         fs::write(folder.path().join("calls.jsonl"), lines.collect::<Vec<_>>().join("\n"))?;
         let postgres = Postgres::start()?;
-        Ok(Self { postgres, valite: valite.to_owned(), folder, requests, _provider: provider })
+        Ok(Self { postgres, valite: valite.to_owned(), folder, provider })
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -175,7 +159,7 @@ models."mock/small" = {{ input = 1, output = 3 }}
     }
 
     pub(super) fn requests(&self) -> usize {
-        self.requests.load(Relaxed)
+        self.provider.requests()
     }
 
     pub(super) async fn await_requests(&self, count: usize) -> Result<(), Failure> {

@@ -18,30 +18,34 @@ use tower::{Layer, Service, ServiceExt, service_fn};
 use valite_core::store::MemoryStore;
 use valite_providers::gateway::{CALLSITE, CaptureLayer};
 
-use crate::{Result, calls, median, privacy};
+use crate::{harness::Result, lab::privacy};
 
-/// The median time that the layer adds, for a reply in one body or in so many `events`.
-pub(crate) async fn added(request: &str, events: Option<usize>) -> Result<Duration> {
-    let (layer, writer) = CaptureLayer::new(Arc::new(MemoryStore::default()), privacy()?);
+/// The median time that the layer adds to so many `calls`, with replies in one body or in `events`.
+pub(crate) async fn added(request: &str, events: Option<usize>, calls: u64) -> Result<Duration> {
+    let (layer, writer) = CaptureLayer::new(Arc::new(MemoryStore::default()), Arc::new(privacy()));
     tokio::spawn(writer.run());
     let (request, reply) = (Bytes::from(request.to_owned()), reply(events));
     let mut bare = service_fn(|request| answer(request, Arc::clone(&reply)));
     let mut layered = layer.layer(service_fn(|request| answer(request, Arc::clone(&reply))));
     let (mut without, mut with) = (Vec::new(), Vec::new());
-    let count = calls(request.len());
-    for call in 1..=count {
+    for call in 1..=calls {
         without.push(time(&mut bare, &request).await?);
         with.push(time(&mut layered, &request).await?);
         // A dropped call would be cheaper than a captured one.
-        if call % 100 == 0 {
+        if call % 100 == 0 || call == calls {
             layer.flush().await;
         }
     }
     let [_, stored, ..] = layer.counters();
-    if stored.value != count as u64 {
-        return Err(format!("only {} of {count} calls were stored", stored.value).into());
+    if stored.value != calls {
+        return Err(format!("only {} of {calls} calls were stored", stored.value).into());
     }
     Ok(median(with).saturating_sub(median(without)))
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
 }
 
 fn reply(events: Option<usize>) -> Arc<[Bytes]> {
