@@ -17,10 +17,10 @@ use crate::{
 const BYTES: [usize; 2] = [1000, 100_000];
 
 pub(crate) fn measure(bench: &mut Bench<'_>) {
-    // With no label and no system prompt, the name must be sought in the user's own text.
+    // With no label, the instructions must be told from the retrieved text among them.
     let unlabelled = async |bytes| {
-        let text = format!("{}\n\nSummarise the ticket above.", prose(0, bytes));
-        let prompt = Prompt::new([Message::new(Role::User, text)]);
+        let text = format!("You sort tickets.\n\n{}\n\nAnswer in one word.", prose(0, bytes));
+        let prompt = Prompt::new([Message::new(Role::System, text)]);
         Ok((Call::from_prompt(&prompt), prompt))
     };
     bench.time("callsite/name", BYTES, unlabelled, async |(call, prompt)| {
