@@ -2,9 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
-use super::pseudonym::dialling_prefix;
+use super::{pseudonym::dialling_prefix, searcher::Searcher};
 use crate::detector::{Finding, Sensitive};
 
 /// A shorter value, such as an age, appears by chance. It is replaced only where it is found.
@@ -15,9 +13,6 @@ const FEWEST_TO_RESPACE: usize = 6;
 const NATIONAL_DIGITS: usize = 9;
 /// The widest space between two characters of one value, in bytes.
 const WIDEST_GAP: usize = 3;
-/// A DFA is built for up to so many bytes of values, where the text is so many times as long.
-const MOST_IN_DFA: usize = 16 << 10;
-const TEXT_WORTH_A_DFA: usize = 32;
 
 /// The words that requests and schemas are built of. A user name `user` must not spread to them.
 const STRUCTURAL_WORDS: &str = "arguments array assistant boolean const content contents default \
@@ -82,17 +77,8 @@ impl Gathered {
     pub(super) fn finish(self, bytes: usize) -> Option<Known> {
         let values: Vec<_> = self.0.into_iter().filter(|(key, _)| !key.is_empty()).collect();
         (!values.is_empty()).then(|| {
-            // A DFA is the quickest to search with, and the slowest and largest to build.
-            let sought: usize = values.iter().map(|(key, _)| key.len()).sum();
-            let kind = if sought <= MOST_IN_DFA && bytes / sought >= TEXT_WORTH_A_DFA {
-                AhoCorasickKind::DFA
-            } else {
-                AhoCorasickKind::NoncontiguousNFA
-            };
-            let mut builder = AhoCorasick::builder();
-            builder.kind(Some(kind)).prefilter(false);
-            // Building fails only past gigabytes of values.
-            Known { searcher: builder.build(values.iter().map(|(key, _)| key)).ok(), values }
+            let searcher = Searcher::new(values.iter().map(|(key, _)| key.as_str()), bytes);
+            Known { values, searcher }
         })
     }
 }
@@ -102,7 +88,7 @@ impl Gathered {
 pub(super) struct Known {
     /// By their folded text, in order.
     values: Vec<(String, Value)>,
-    searcher: Option<AhoCorasick>,
+    searcher: Searcher,
 }
 
 impl Known {
@@ -114,23 +100,28 @@ impl Known {
     }
 
     pub(super) fn find(&self, text: &str) -> Vec<Finding> {
-        let Some(searcher) = &self.searcher else { return Vec::new() };
-        let mut sources = Vec::with_capacity(text.len());
-        let haystack = fold_noting(text, |at| sources.push(at));
-        let hits = searcher.find_overlapping_iter(&haystack);
+        if self.values.is_empty() {
+            return Vec::new();
+        }
+        let (haystack, mut sources) = (fold(text), Vec::new());
+        let mut hits = self.searcher.find(&haystack).peekable();
+        if hits.peek().is_some() {
+            sources.reserve_exact(haystack.len());
+            fold_noting(text, |at| sources.push(at));
+        }
         let mut last_ends = BTreeMap::new();
-        hits.filter_map(|hit| {
-            let (key, value) = &self.values[hit.pattern()];
-            let range = sources[hit.start()]..text.ceil_char_boundary(sources[hit.end() - 1] + 1);
+        hits.filter_map(|(which, hit)| {
+            let (key, value) = &self.values[which];
+            let range = sources[hit.start]..text.ceil_char_boundary(sources[hit.end - 1] + 1);
             if !stands_alone(text, &range, key, value.kind) {
                 return None;
             }
             // A value is not sought inside itself, which keeps repetitive text linear.
-            let last_end = last_ends.entry(hit.pattern()).or_insert(0);
-            if hit.start() < *last_end && key.len() > 64 {
+            let last_end = last_ends.entry(which).or_insert(0);
+            if hit.start < *last_end && key.len() > 64 {
                 return None;
             }
-            *last_end = hit.end();
+            *last_end = hit.end;
             value
                 .is_written_as(&text[range.clone()], key)
                 .then_some(Finding { range, kind: value.kind })

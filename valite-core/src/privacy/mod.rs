@@ -14,6 +14,7 @@ mod pseudonym;
 mod purge;
 mod quote;
 mod redact;
+mod searcher;
 mod secret;
 
 use std::{borrow::Cow, collections::BTreeMap, fmt, sync::Arc};

@@ -165,7 +165,9 @@ impl Redactor {
             }
         }
         // An address inside a user's field keeps the pseudonym that it has everywhere else.
-        findings.sort_by_key(|it| (it.kind == Sensitive::Custom, Reverse(it.range.len()), it.kind));
+        findings.sort_by_key(|it| {
+            (it.kind == Sensitive::Custom, Reverse(it.range.len()), it.kind, it.range.start)
+        });
         let mut pseudonyms = Vec::new();
         for Finding { range: whole, kind } in findings {
             for range in taken.claim(whole.clone()) {

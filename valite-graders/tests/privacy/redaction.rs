@@ -134,6 +134,19 @@ fn a_value_found_once_is_replaced_everywhere() {
 }
 
 #[test]
+fn values_spread_alike_however_many_they_are_and_however_long_the_text() {
+    for (values, filler) in [(2, 0), (2, 4000), (20, 0), (20, 4000)] {
+        let names: Vec<_> = ('a'..).take(values).map(|letter| format!("Zoë Qu{letter}x")).collect();
+        let prose = format!("{} {}", "so on ".repeat(filler), names.join(" and ").to_uppercase());
+        let redacted = redact_json("fields = ['name']", &json!({"name": names, "note": prose}));
+        let pseudonyms = redacted["name"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+        let expected = pseudonyms.collect::<Vec<_>>().join(" and ").to_uppercase();
+        assert!(redacted["note"].as_str().unwrap().ends_with(&expected), "{values} {filler}");
+        assert!(!expected.contains("ZOË"));
+    }
+}
+
+#[test]
 fn a_field_covers_all_that_is_under_it_even_when_cut_short() {
     let config = "fields = ['customer.address']";
     let record = json!({"customer": {"address": {"lines": ["12 Elm Row"]}}, "address": "Depot"});
