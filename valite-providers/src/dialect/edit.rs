@@ -15,6 +15,8 @@ use super::json;
 /// The value with which a variant removes a parameter. TOML has no null, and `false` is a value.
 const UNSET: &str = "unset";
 
+const ROOM_FOR_EDITS: usize = 96;
+
 /// Two names for the token limit, of which an API takes only one at a time.
 const LIMITS: [&str; 2] = ["max_tokens", "max_completion_tokens"];
 
@@ -30,7 +32,7 @@ pub fn edit(
     set: &BTreeMap<String, Value>,
     changes: &[Change],
 ) -> Result<String, DialectError> {
-    let mut body = Object::parse(body)?;
+    let (bytes, mut body) = (body.len(), Object::parse(body)?);
     if let Some(model) = model {
         body.set("model", model);
     }
@@ -42,7 +44,7 @@ pub fn edit(
             Action::Adjusted(_) => {}
         }
     }
-    body.write()
+    body.write(bytes)
 }
 
 /// A JSON object that is parsed only as deeply as it is edited. Paths are dotted.
@@ -80,8 +82,11 @@ impl<'a> Object<'a> {
         json::parse(json::trimmed(body), "the request").map(Self)
     }
 
-    pub(super) fn write(&self) -> Result<String, DialectError> {
-        Ok(serde_json::to_string(self)?)
+    /// Writes the object, given about how many `bytes` that takes.
+    pub(super) fn write(&self, bytes: usize) -> Result<String, DialectError> {
+        let mut json = Vec::with_capacity(bytes + ROOM_FOR_EDITS);
+        serde_json::to_writer(&mut json, self)?;
+        String::from_utf8(json).map_err(|error| DialectError::Malformed(error.to_string()))
     }
 
     pub(super) fn has(&self, key: &str) -> bool {

@@ -88,7 +88,7 @@ impl Target<'_> {
         prepared: &mut Prepared,
     ) -> Result<(), DialectError> {
         let vendor = Vendor::at(self.host);
-        let mut body = Object::parse(body)?;
+        let (bytes, mut body) = (body.len(), Object::parse(body)?);
         for field in view::STRIPPED {
             body.remove(field);
         }
@@ -105,7 +105,7 @@ impl Target<'_> {
                 body.remove(field);
             }
         }
-        prepared.body = body.write()?;
+        prepared.body = body.write(bytes)?;
         Ok(())
     }
 

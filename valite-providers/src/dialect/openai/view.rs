@@ -54,7 +54,9 @@ pub(super) fn parts(prompt: &mut Prompt, content: Content<'_>) -> Vec<Part> {
         TextOr::Text(text) => Some(Part::Text(Text::into_string(text))),
         TextOr::Object(block) => Block::part(block, prompt),
     };
-    content.into_iter().filter_map(part).collect()
+    let mut parts = Vec::with_capacity(content.0.len());
+    parts.extend(content.into_iter().filter_map(part));
+    parts
 }
 
 impl Block<'_> {
