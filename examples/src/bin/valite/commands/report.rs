@@ -1,6 +1,6 @@
 use std::{
     fs::{self, File},
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
@@ -76,13 +76,15 @@ impl Format {
         Ok(String::from_utf8(text)?)
     }
 
-    /// Writes a file as it is rendered, and gives its size.
+    /// Writes a file, and gives its size. An earlier one stands until the new one is whole.
     pub(super) fn save(self, report: &Report, path: &Path) -> Result<u64, SetupError> {
         let save = || -> io::Result<u64> {
+            let mut draft = BufWriter::new(tempfile::tempfile()?);
+            self.write(report, &mut draft)?;
+            let mut draft = draft.into_inner()?;
+            draft.rewind()?;
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            let mut file = BufWriter::new(File::create(path)?);
-            self.write(report, &mut file)?;
-            Ok(file.into_inner()?.metadata()?.len())
+            io::copy(&mut draft, &mut File::create(path)?)
         };
         save().map_err(|error| SetupError::new(format!("cannot write {}: {error}", path.display())))
     }
