@@ -1,6 +1,6 @@
 //! Times each feature of the libraries through its public interface, on a small and a large input.
 //!
-//! A benchmark is named `TOPIC/FEATURE/SIZE`, and fails if its work does.
+//! A benchmark is named `TOPIC/FEATURE/SIZE`, and fails if its work gives an error.
 
 mod formats;
 mod gateway;
