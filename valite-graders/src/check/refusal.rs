@@ -1,6 +1,6 @@
 //! Telling a refusal, and its category, by its wording.
 
-use std::collections::BTreeMap;
+use std::{cell::LazyCell, collections::BTreeMap};
 
 use regex::Regex;
 use serde::Deserialize;
@@ -68,11 +68,12 @@ impl Wording {
         let text = &output.text;
         let opening =
             text.char_indices().nth(OPENING_CHARACTERS).map_or(&**text, |(at, _)| &text[..at]);
-        let matched = || self.categories.iter().find(|(_, wording)| wording.is_match(text));
+        let matched =
+            LazyCell::new(|| self.categories.iter().find(|(_, wording)| wording.is_match(text)));
         let refuses =
-            self.declines.as_ref().map_or_else(|| matched().is_some(), |it| it.is_match(opening));
+            self.declines.as_ref().map_or_else(|| matched.is_some(), |it| it.is_match(opening));
         if refuses || output.finish == Finish::Refusal {
-            matched().map_or("other", |(name, _)| name)
+            matched.map_or("other", |(name, _)| name)
         } else {
             "none"
         }
