@@ -13,7 +13,7 @@ use tempfile::TempDir;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use crate::{Failure, mock::Mock};
+use crate::{Failure, mock::Mock, traffic};
 
 /// So many bytes of made-up words, which compress about as badly as real ones.
 pub(super) fn prose(seed: u64, bytes: usize) -> String {
@@ -23,10 +23,7 @@ pub(super) fn prose(seed: u64, bytes: usize) -> String {
 }
 
 fn completion() -> Value {
-    json!({
-        "choices": [{"message": {"role": "assistant", "content": "yes"}, "finish_reason": "stop"}],
-        "usage": {"prompt_tokens": 250, "completion_tokens": 1},
-    })
+    traffic::completion("sure", 1000)
 }
 
 fn output(command: &mut Command) -> Result<String, Failure> {
